@@ -1,0 +1,1 @@
+"""The pretrained networks: fetching, converting and running them."""

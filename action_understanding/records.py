@@ -1,0 +1,155 @@
+"""The records that pass between stages.
+
+Stamps are seconds on the camera's clock. Boxes are x1, y1, x2, y2 in pixels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Floats = NDArray[np.floating[Any]]
+    Pixels = NDArray[np.uint8]
+
+IDLE = "none"
+"""The action of someone who is doing nothing that the model knows."""
+
+PhaseKind = Literal["none", "telic", "atelic"]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One picture, as height x width x 3 in BGR order."""
+
+    stamp: float
+    image: Pixels
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What the tube stage knows of one person in one frame.
+
+    Attributes:
+        actor_id: From 1, and never given to a second person by the same stage.
+        box: Shape (4,).
+        keypoints: Shape (17, 3), COCO order: x and y in pixels, confidence from 0 to 1.
+        pose_3d: Shape (17, 3), metres from the middle of the hips along the camera's optical
+            axes. All zero when the source has no 3D pose.
+        pose_age: Seconds since the pose was measured; 0 when it comes from this frame.
+        features: Further named vectors, such as `appearance`.
+    """
+
+    actor_id: int
+    box: Floats
+    keypoints: Floats
+    pose_3d: Floats
+    pose_age: float = 0.0
+    features: Mapping[str, Floats] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tubes:
+    """Everyone who is tracked in one frame.
+
+    `epoch` changes when the clock jumps or the tube stage restarts. No state outlives its epoch,
+    and stamps rise strictly within one.
+    """
+
+    stamp: float
+    width: int
+    height: int
+    actors: tuple[Observation, ...]
+    epoch: int = 0
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """When an event will come. `earliest` to `latest` is meant to hold 80% of outcomes."""
+
+    event: str
+    expected: float
+    earliest: float
+    latest: float
+
+
+@dataclass(frozen=True)
+class ActorProgress:
+    """What one person is doing. The defaults describe someone who is idle.
+
+    Attributes:
+        action_id: From 1, new for each action performed; 0 when idle.
+        confidence: The probability of `action`.
+        progress: From 0 to 1; it never falls within one `action_id`.
+        progress_spread: The standard deviation of the error in `progress`.
+        passed: The events fired so far, from `start` on.
+        upcoming: The events still to come, in order, up to `end`.
+        target_id: The actor at whom the action is aimed; 0 when none is known.
+    """
+
+    actor_id: int
+    box: Floats
+    confidence: float
+    action: str = IDLE
+    action_id: int = 0
+    progress: float = 0.0
+    progress_spread: float = 0.0
+    phase: str = ""
+    phase_kind: PhaseKind = "none"
+    passed: tuple[str, ...] = ()
+    upcoming: tuple[Forecast, ...] = ()
+    target_id: int = 0
+
+
+@dataclass(frozen=True)
+class Event:
+    """A moment in an action: `start`, one of the action's own events, `end` or `aborted`."""
+
+    stamp: float
+    actor_id: int
+    action_id: int
+    action: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The progress stage's answer for one frame, with the events that fired in it."""
+
+    stamp: float
+    actors: tuple[ActorProgress, ...]
+    events: tuple[Event, ...]
+
+
+@dataclass(frozen=True)
+class ActorIntent:
+    """One person's intent. The three probabilities sum to 1; ignore them unless `valid`."""
+
+    actor_id: int
+    valid: bool
+    normal: float
+    hidden: float
+    overt: float
+    cue_weights: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Intent:
+    """The intent stage's answer for one frame. `act` is what the model looks out for."""
+
+    stamp: float
+    act: str
+    actors: tuple[ActorIntent, ...]
+
+
+@dataclass(frozen=True)
+class Result:
+    """All three stages' answers for one frame."""
+
+    tubes: Tubes
+    progress: Progress
+    intent: Intent

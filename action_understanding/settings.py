@@ -1,0 +1,115 @@
+"""Every setting of the stages, defined once with its default, range and description."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from action_understanding.errors import SettingError
+
+T = TypeVar("T")
+
+FEATURES = ("appearance",)
+"""The named vectors that the tube stage can add to each observation."""
+
+
+def setting(
+    default: T, description: str, limits: tuple[float, float] | None = None, *, live: bool = False
+) -> T:
+    """Declare a field of a `Settings` class.
+
+    Args:
+        default: The value when none is given.
+        description: Shown by `ros2 param describe` and in the docs.
+        limits: The lowest and highest value allowed.
+        live: Whether a running stage follows a change, when its `settings` are replaced.
+    """
+    return field(
+        default=default, metadata={"description": description, "limits": limits, "live": live}
+    )
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A group of settings that refuses values outside their limits."""
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            value: Any = getattr(self, entry.name)
+            limits = entry.metadata["limits"]
+            if limits and not limits[0] <= value <= limits[1]:
+                raise SettingError(
+                    f"{entry.name} is {value}: give a value from {limits[0]} to {limits[1]}"
+                )
+
+
+@dataclass(frozen=True)
+class TubeSettings(Settings):
+    """Settings of the tube stage."""
+
+    device: str = setting("auto", "Where the networks run: auto, cpu, cuda or cuda:N.")
+    detector: str = setting(
+        "facebook/detr-resnet-50",
+        "The person detector: a Hugging Face hub id or a folder, prepared by `setup`.",
+    )
+    features: tuple[str, ...] = setting(
+        (), "Named vectors to compute for each actor, beyond the pose: appearance."
+    )
+    detection_threshold: float = setting(
+        0.85, "The detector score needed to start a track.", (0.05, 1.0), live=True
+    )
+    detection_interval: float = setting(
+        1.0,
+        "Seconds between detections while people are followed and nothing else moves.",
+        (0.0, 60.0),
+        live=True,
+    )
+    detection_delay: float = setting(
+        0.2,
+        "Seconds after its frame at which a detection is merged, or as soon as it is ready.",
+        (0.0, 2.0),
+        live=True,
+    )
+    pose_interval: float = setting(
+        0.06,
+        "Least seconds between poses of one person; 0 measures it in every frame.",
+        (0.0, 0.5),
+        live=True,
+    )
+    occlusion_time: float = setting(
+        2.0, "Seconds for which someone out of sight keeps their id.", (0.0, 30.0), live=True
+    )
+    max_actors: int = setting(
+        8, "The most people followed at once; the nearest are kept.", (1, 64), live=True
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", self.device):
+            raise SettingError(f"device is {self.device!r}: give auto, cpu, cuda or cuda:N")
+        if unknown := set(self.features) - set(FEATURES):
+            raise SettingError(
+                f"the tube stage cannot compute {', '.join(sorted(unknown))}: "
+                f"choose features from {', '.join(FEATURES)}"
+            )
+
+
+@dataclass(frozen=True)
+class ProgressSettings(Settings):
+    """Settings of the progress stage."""
+
+    model: str = setting("interactions", "A shipped progress model's name, or a model file.")
+    start_threshold: float = setting(
+        0.7,
+        "The probability at which an action starts. Higher is later, with fewer false starts.",
+        (0.05, 1.0),
+        live=True,
+    )
+
+
+@dataclass(frozen=True)
+class IntentSettings(Settings):
+    """Settings of the intent stage."""
+
+    model: str = setting("engage", "A shipped intent model's name, or a model file.")
