@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data sets, which is not part of the repository."""
+    folder = Path(os.environ.get("ACTION_UNDERSTANDING_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip(f"needs the public data sets in {folder}, or ACTION_UNDERSTANDING_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def networks():
+    """Prepare the pretrained networks, unless that was done before."""
+    from action_understanding.networks.prepare import prepare
+    from action_understanding.settings import TubeSettings
+
+    prepare(TubeSettings().detector)
+
+
+@pytest.fixture(scope="session")
+def demo_clip():
+    """The embedded clip of two rendered people who shake hands."""
+    return ROOT / "action_understanding" / "clips" / "handshake.mp4"
