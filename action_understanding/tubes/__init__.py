@@ -1,0 +1,1 @@
+"""Frames in, one observation per person out."""
