@@ -1,0 +1,93 @@
+"""Frames from a video file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from action_understanding.errors import SourceError
+from action_understanding.records import Frame
+from action_understanding.sources.images import check_size, rotate
+from action_understanding.sources.source import LOG, Source
+
+if TYPE_CHECKING:
+    from action_understanding.records import Pixels
+
+
+class VideoSource(Source):
+    """A video's frames, upright, at their own times counted from the first."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(str(path), (path,))
+        with self._open() as container:
+            stream = self._stream(container)
+            self._period = 1 / (stream.guessed_rate or Fraction(30))
+            if stream.duration and stream.time_base:
+                self.duration = float(stream.duration * stream.time_base)
+            elif container.duration:
+                self.duration = container.duration / av.time_base
+            self.frame_count = stream.frames or round((self.duration or 0) / self._period) or None
+
+    def _open(self) -> InputContainer:
+        try:
+            # A playlist could otherwise send FFmpeg to the network.
+            return av.open(
+                str(self.files[0].absolute()),
+                options={"protocol_whitelist": "file"},
+                metadata_errors="replace",
+            )
+        except av.FFmpegError as error:
+            raise SourceError(
+                f"cannot read {self.name} as a video ({error.strerror}): "
+                "give a complete video file or a bag"
+            ) from error
+
+    def _stream(self, container: InputContainer) -> VideoStream:
+        stream = container.streams.best("video")
+        if not isinstance(stream, VideoStream) or stream.codec_context is None:
+            raise SourceError(f"{self.name} holds no pictures: give a video file or a bag")
+        return stream
+
+    def _frames(self) -> Iterator[Frame]:
+        origin: Fraction | None = None
+        moment = -self._period
+        count = 0
+        for picture in self._decode():
+            previous = moment
+            if picture.pts is None or picture.time_base is None:
+                moment += self._period
+            else:
+                moment = picture.pts * picture.time_base
+            if origin is None:
+                origin = moment
+            elif moment <= previous:
+                moment = previous + self._period
+            check_size(picture.width, picture.height)
+            image = cast("Pixels", picture.to_ndarray(format="bgr24"))
+            # FFmpeg's angle is anticlockwise.
+            image = rotate(image, -90 * round(picture.rotation / 90))
+            count += 1
+            yield Frame(float(moment - origin), image if image.flags.c_contiguous else image.copy())
+        if origin is not None and self.duration and moment - origin < self.duration - 1:
+            LOG.warning(
+                "%s ends early: read %d frames, %.1f s of %.1f s",
+                *(self.name, count, moment - origin, self.duration),
+            )
+
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        with self._open() as container:
+            stream = self._stream(container)
+            try:
+                for packet in container.demux(stream):
+                    try:
+                        yield from stream.decode(packet)
+                    except av.FFmpegError as error:
+                        self.drops.add(f"it cannot be decoded ({error.strerror})")
+            except av.FFmpegError as error:
+                self.drops.add(f"the rest of the file is damaged ({error.strerror})")
