@@ -89,6 +89,7 @@ class ActorProgress:
         passed: The events fired so far, from `start` on.
         upcoming: The events still to come, in order, up to `end`.
         target_id: The actor at whom the action is aimed; 0 when none is known.
+        at_robot: Whether the action is aimed at the camera's bearer.
     """
 
     actor_id: int
@@ -103,6 +104,7 @@ class ActorProgress:
     passed: tuple[str, ...] = ()
     upcoming: tuple[Forecast, ...] = ()
     target_id: int = 0
+    at_robot: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,44 @@
+"""Which pretrained networks there are, and where each lies once it is prepared."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from action_understanding.files import cache_folder
+
+REVISION = 1
+"""Raise this when a network's definition changes, so that `setup` prepares it again."""
+
+
+@dataclass(frozen=True)
+class NetworkName:
+    """A network's job, and the hub id, folder or file that it is made from."""
+
+    role: Literal["detector", "pose", "backbone"]
+    origin: str
+
+    @property
+    def folder(self) -> Path:
+        """Holds the original weights and the CPU runtime's copy. It exists only when whole."""
+        origin = Path(self.origin).expanduser()
+        identity = self.origin
+        if self.role == "detector" and origin.is_dir():
+            # A detector that is trained again in place must not be served from the old copy.
+            files = sorted(path for path in origin.iterdir() if path.is_file())
+            identity = repr([(f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files])
+        digest = hashlib.sha256(f"{REVISION} {identity}".encode()).hexdigest()[:12]
+        label = re.sub(r"[^\w.-]", "_", origin.resolve().name)
+        return cache_folder() / "networks" / f"{self.role}-{label}-{digest}"
+
+    @property
+    def compiled(self) -> Path:
+        """The network in the CPU runtime's format."""
+        return self.folder / "network.xml"
+
+
+POSE = NetworkName("pose", "mediapipe/modules/pose_landmark/pose_landmark_full.tflite")
+BACKBONE = NetworkName("backbone", "timm/mobilenetv3_large_100.ra_in1k")

@@ -1,0 +1,117 @@
+"""Downloads the pretrained networks and exports them for the CPU runtime.
+
+This is the only module that uses the internet.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import warnings
+import zipfile
+from pathlib import Path
+
+from action_understanding.errors import ModelError
+from action_understanding.networks.catalogue import BACKBONE, POSE, NetworkName
+
+logger = logging.getLogger(__name__)
+
+POSE_WHEEL = "mediapipe==0.10.21"
+POSE_WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
+HUB_FILES = ("*.json", "*.safetensors")
+
+
+def prepare(detector: str) -> None:
+    """Prepare every network that is not yet prepared. An interrupted run leaves no half of one."""
+    for name in (NetworkName("detector", detector), POSE, BACKBONE):
+        if name.folder.is_dir():
+            continue
+        logger.info("Preparing the %s network from %s", name.role, name.origin)
+        try:
+            name.folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=name.folder.parent) as scratch:
+                folder = Path(scratch) / "network"
+                folder.mkdir()
+                (_convert_pose if name == POSE else _copy_weights)(name, folder)
+                _export(name, folder)
+                if not name.folder.is_dir():  # Another `setup` may have finished meanwhile.
+                    folder.rename(name.folder)
+        except OSError as error:
+            raise ModelError(
+                f"cannot write to {name.folder.parent} ({error.strerror}): "
+                "make room there, or set ACTION_UNDERSTANDING_HOME to another folder"
+            ) from error
+
+
+def download_pose_model(folder: Path) -> bytes:
+    """Return BlazePose's TFLite file, taken from Google's wheel without installing that."""
+    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+    command += ["--platform=manylinux_2_28_x86_64", "--python-version=3.11", f"--dest={folder}"]
+    result = subprocess.run([*command, POSE_WHEEL], capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise ModelError(
+            f"pip cannot download {POSE_WHEEL} ({_last_line(result.stderr)}): "
+            "check that pip is installed and online, and run `setup` again"
+        )
+    wheel = next(folder.glob("mediapipe-*.whl"))
+    if hashlib.sha256(wheel.read_bytes()).hexdigest() != POSE_WHEEL_SHA256:
+        raise ModelError(f"{wheel.name} has the wrong checksum: check pip's index and its cache")
+    with zipfile.ZipFile(wheel) as archive:
+        return archive.read(POSE.origin)
+
+
+def _convert_pose(_: NetworkName, folder: Path) -> None:
+    from action_understanding.networks.definitions import WEIGHTS, PoseNetwork
+    from action_understanding.networks.from_tflite import convert_tflite
+
+    convert_tflite(download_pose_model(folder.parent), PoseNetwork.OUTPUTS).save(folder / WEIGHTS)
+
+
+def _copy_weights(name: NetworkName, folder: Path) -> None:
+    origin = Path(name.origin).expanduser()
+    if not origin.is_dir():
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        from huggingface_hub import snapshot_download
+
+        try:
+            origin = Path(snapshot_download(name.origin, allow_patterns=list(HUB_FILES)))
+        except Exception as error:  # The hub's errors share no base with its HTTP library's.
+            raise ModelError(
+                f"{name.origin} is not a folder and cannot be downloaded from the Hugging Face "
+                f"hub ({type(error).__name__}): check the name and the connection"
+            ) from error
+    for pattern in HUB_FILES:
+        for file in origin.glob(pattern):
+            shutil.copyfile(file, folder / file.name)
+
+
+def _export(name: NetworkName, folder: Path) -> None:
+    import torch
+
+    from action_understanding.networks.definitions import build
+    from action_understanding.networks.quiet_openvino import openvino
+
+    try:
+        network = build(name.role, folder)
+        example = torch.zeros((1, *network.size, 3), dtype=torch.uint8)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Tracing warns of the fixed size, which is meant.
+            traced = torch.jit.trace(network, example, check_trace=False)  # type: ignore[no-untyped-call]
+            model = openvino.convert_model(traced, example_input=example, input=list(example.shape))
+    except ModelError:
+        raise
+    except Exception as error:  # A user's detector can fail anywhere in three libraries.
+        raise ModelError(
+            f"{name.origin} cannot be used as the {name.role} ({_last_line(str(error))}): it needs "
+            "config.json, preprocessor_config.json and safetensors weights, as DETR has"
+        ) from error
+    openvino.save_model(model, folder / name.compiled.name)
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]

@@ -1,0 +1,10 @@
+"""OpenVINO, with its usage statistics cut off. Import it from here and nowhere else."""
+
+import sys
+
+# OpenVINO reports every import unless its telemetry package is missing, and None makes it so.
+sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+
+import openvino
+
+__all__ = ["openvino"]

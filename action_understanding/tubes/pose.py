@@ -1,0 +1,144 @@
+"""Measures one person's pose in a square crop, and says where to crop next."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+from scipy.special import expit
+
+from action_understanding.boxes import centre, extent, iou
+
+if TYPE_CHECKING:
+    from action_understanding.networks.runtime import Network
+    from action_understanding.records import Floats, Pixels
+
+COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
+"""The BlazePose landmarks that are COCO's 17 keypoints."""
+
+BODY_LANDMARKS = 33
+"""After these come the middle of the hips and a point on the circle that encloses the body."""
+
+CROP_MARGIN = 1.25
+PRESENT = 0.5
+
+# Weights over the shoulders and hips, then the hips and knees, that spread points over the clothes.
+_ALONG, _ACROSS = (grid.ravel() for grid in np.mgrid[0.15:0.85:5j, 0.1:0.9:4j])
+_SPREAD = np.stack(
+    [
+        (1 - _ALONG) * (1 - _ACROSS),
+        (1 - _ALONG) * _ACROSS,
+        _ALONG * (1 - _ACROSS),
+        _ALONG * _ACROSS,
+    ],
+    axis=1,
+)
+_CLOTHES = [[11, 12, 23, 24], [23, 24, 25, 26]]
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A square around the hips, `side` pixels long, turned clockwise by `angle` radians."""
+
+    middle: Floats
+    side: float
+    angle: float = 0.0
+
+    def to_image(self, size: int) -> Floats:
+        """Return the 2 x 3 map from a cut-out of `size` pixels to the picture."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        linear = np.array([[cos, -sin], [sin, cos]]) * (self.side / size)
+        return np.column_stack([linear, self.middle - linear.sum(axis=1) * (size / 2)])
+
+
+@dataclass(frozen=True)
+class Pose:
+    """One measurement of a person.
+
+    Attributes:
+        presence: The probability that the crop held a person.
+        keypoints: As in `Observation`, like `pose_3d` and `box`.
+        crop: Where to look for this person next.
+        colours: Shape (6,), the BGR of the upper and the lower clothes. It tells neighbours apart
+            and never leaves the tube stage.
+    """
+
+    presence: float
+    keypoints: Floats
+    pose_3d: Floats
+    box: Floats
+    crop: Crop
+    colours: Floats
+
+
+def measure_poses(network: Network, image: Pixels, crops: Sequence[Crop]) -> list[Pose]:
+    """Return the pose in each crop."""
+    if not crops:
+        return []
+    size = network.size[0]
+    maps = [crop.to_image(size) for crop in crops]
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    cutouts = np.stack([cv2.warpAffine(image, m, (size, size), flags=flags) for m in maps])
+    return [_decode(image, *parts) for parts in zip(maps, *network(cutouts), strict=True)]
+
+
+def find_pose(network: Network, image: Pixels, box: Floats) -> Pose | None:
+    """Return the pose of the person in a detector's box, or None if it cannot be measured."""
+
+    def fit(pose: Pose) -> float:
+        return float(iou(pose.box, box)) * (pose.presence >= PRESENT)
+
+    best = None
+    for crop in _first_crops(box, image.shape[0]):
+        (pose,) = measure_poses(network, image, [crop])
+        (pose,) = measure_poses(network, image, [pose.crop])
+        if best is None or fit(pose) > fit(best):
+            best = pose
+        if fit(best) > 0.6:
+            break
+    return best if best and fit(best) > 0.3 else None
+
+
+def _first_crops(box: Floats, image_height: int) -> list[Crop]:
+    """Guess where the hips are, which for someone near is below the picture."""
+    (x, y), (width, height) = centre(box), extent(box)
+    whole = Crop(np.array([x, y]), max(width, height) * 1.4)
+    if width > 1.2 * height and box[3] < 0.97 * image_height:
+        return [Crop(whole.middle, whole.side, turn * math.pi / 2) for turn in (0, 1, -1)]
+    cut_off = [
+        Crop(np.array([x, box[1] + hips * height]), hips * height * 2.7) for hips in (0.85, 1.4)
+    ]
+    return [whole, *cut_off] if height > 1.9 * width else [cut_off[0], whole, cut_off[1]]
+
+
+def _decode(image: Pixels, to_image: Floats, raw: Floats, presence: Floats, world: Floats) -> Pose:
+    landmarks = raw.reshape(-1, 5)
+    linear = to_image[:, :2]
+    points = landmarks[:, :2] @ linear.T + to_image[:, 2]
+    confidence = expit(landmarks[COCO, 3:].min(axis=1))  # Not hidden, and inside the picture.
+    pose_3d = world.reshape(-1, 3)[COCO]
+    pose_3d[:, :2] = pose_3d[:, :2] @ linear.T / np.hypot(*linear[0])
+
+    hips, rim = points[BODY_LANDMARKS : BODY_LANDMARKS + 2]
+    up = rim - hips
+    radius = max(float(np.hypot(*up)), 4.0)
+    limits = np.array(image.shape[1::-1])
+    # No landmark lies on the crown or the outline.
+    outline = np.vstack([points[:BODY_LANDMARKS], points[7:9].mean(axis=0) + 0.1 * up])
+    inside = outline[((outline > -0.3 * radius) & (outline < limits + 0.3 * radius)).all(axis=1)]
+    outline = inside if len(inside) else outline
+    box = np.array([outline.min(axis=0) - 0.07 * radius, outline.max(axis=0) + 0.07 * radius])
+
+    x, y = (_SPREAD @ points[_CLOTHES]).clip(0, limits - 1).astype(int).transpose(2, 0, 1)
+    return Pose(
+        presence=float(presence[0]),
+        keypoints=np.column_stack([points[COCO], confidence]).astype(np.float32),
+        pose_3d=pose_3d,
+        box=box.clip(0, limits).ravel().astype(np.float32),
+        crop=Crop(hips, 2 * radius * CROP_MARGIN, math.atan2(up[0], -up[1])),
+        colours=np.sort(image[y, x], axis=1)[:, len(_SPREAD) // 2].ravel().astype(np.float32),
+    )

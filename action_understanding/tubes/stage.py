@@ -1,0 +1,153 @@
+"""The tube stage: detects rarely, follows by pose, and reports everyone in every frame."""
+
+from __future__ import annotations
+
+import math
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from action_understanding.networks.catalogue import BACKBONE, POSE, NetworkName
+from action_understanding.networks.runtime import choose_device, load_network
+from action_understanding.records import Frame, Observation, Tubes
+from action_understanding.settings import TubeSettings
+from action_understanding.tubes.appearance import describe_appearance
+from action_understanding.tubes.clock import StreamClock
+from action_understanding.tubes.detection import Detections, detect_people
+from action_understanding.tubes.schedule import DetectionSchedule
+from action_understanding.tubes.tracker import HOLD_SECONDS, Tracker
+
+if TYPE_CHECKING:
+    from action_understanding.records import Floats
+
+STAMP_JITTER = 0.005
+
+
+@dataclass(frozen=True)
+class _PendingDetection:
+    stamp: float
+    boxes_then: dict[int, Floats]
+    result: Future[Detections]
+
+
+class TubeStage:
+    """Turns frames into observations.
+
+    Args:
+        settings: Assign new ones to `settings` to change those that are `live`.
+        live: Never wait for the detector. Otherwise it is waited for when its delay is over, so
+            that the results do not depend on the machine's speed.
+        first_epoch: The epoch of the first frame.
+    """
+
+    def __init__(
+        self, settings: TubeSettings = TubeSettings(), *, live: bool = False, first_epoch: int = 0
+    ) -> None:
+        cv2.setNumThreads(1)  # Its pool spins between the small jobs that it gets here.
+        self.settings = settings
+        self.device = choose_device(settings.device)
+        self._live = live
+        self._epoch = first_epoch - 1
+        self._detector = load_network(NetworkName("detector", settings.detector), self.device)
+        self._pose = load_network(POSE, self.device)
+        self._backbone = (
+            load_network(BACKBONE, self.device) if "appearance" in settings.features else None
+        )
+        self._worker = ThreadPoolExecutor(1, thread_name_prefix="detector")
+        self.reset()
+
+    @property
+    def unfollowed(self) -> int:
+        """How many people `max_actors` left out at the last detection."""
+        return self._tracker.unfollowed
+
+    def reset(self) -> None:
+        """Forget everything, ready for another source. Ids start from 1 again."""
+        self._clock = StreamClock()
+        self._tracker = Tracker(self._pose)
+        self._begin_run()
+
+    def close(self) -> None:
+        """Stop the detector's thread."""
+        self._worker.shutdown(cancel_futures=True)
+
+    def update(self, frame: Frame) -> Tubes | None:
+        """Return everyone in the frame, or None if the frame is repeated or out of order."""
+        verdict = self._clock.admit(frame.stamp)
+        if verdict == "drop":
+            return None
+        if verdict == "break" or self._shape not in (None, frame.image.shape):
+            self._begin_run()
+        self._shape = frame.image.shape
+
+        merging = self._detection_is_ready(frame.stamp)
+        since_pose = frame.stamp - self._posed_at
+        if merging or since_pose >= self.settings.pose_interval - STAMP_JITTER:
+            self._posed_at = frame.stamp
+            self._tracker.follow(frame, self.settings)
+            if merging:
+                self._merge(frame)
+            self._describe(frame)
+            self._schedule_detection(frame)
+
+        actors = tuple(
+            Observation(
+                track.actor_id,
+                track.pose.box,
+                track.pose.keypoints,
+                track.pose.pose_3d,
+                frame.stamp - track.motion.stamp,
+                self._features.get(track.actor_id, {}),
+            )
+            for track in sorted(self._reported, key=lambda track: track.actor_id)
+        )
+        return Tubes(frame.stamp, self._shape[1], self._shape[0], actors, self._epoch)
+
+    def _begin_run(self) -> None:
+        self._tracker.tracks = []
+        self._schedule = DetectionSchedule()
+        self._pending: _PendingDetection | None = None
+        self._shape: tuple[int, ...] | None = None
+        self._posed_at = -math.inf
+        self._epoch += 1
+
+    def _detection_is_ready(self, stamp: float) -> bool:
+        return (
+            self._pending is not None
+            and stamp - self._pending.stamp >= self.settings.detection_delay - STAMP_JITTER
+            and (not self._live or self._pending.result.done())
+        )
+
+    def _merge(self, frame: Frame) -> None:
+        pending, self._pending = self._pending, None
+        if pending and self._tracker.merge(
+            frame, pending.result.result(), pending.boxes_then, self.settings
+        ):
+            self._schedule.found_someone()
+
+    def _describe(self, frame: Frame) -> None:
+        self._reported = self._tracker.reported(frame.stamp)
+        self._features: dict[int, dict[str, Floats]] = {}
+        if self._backbone and self._reported:
+            boxes = np.array([track.pose.box for track in self._reported])
+            vectors = describe_appearance(self._backbone, frame.image, boxes)
+            for track, vector in zip(self._reported, vectors, strict=True):
+                self._features[track.actor_id] = {"appearance": vector}
+
+    def _schedule_detection(self, frame: Frame) -> None:
+        if self._pending:
+            return
+        tracks = self._tracker.tracks
+        followed = {t.actor_id: t.pose.box for t in tracks if not t.lost}
+        if self._schedule.due(
+            frame,
+            np.array(list(followed.values())).reshape(-1, 4),
+            self.settings.detection_interval,
+            someone_lost=any(t.lost and frame.stamp - t.motion.stamp < HOLD_SECONDS for t in tracks),
+        ):
+            # The copy lets the caller reuse its buffer while the detector reads.
+            result = self._worker.submit(detect_people, self._detector, frame.image.copy())
+            self._pending = _PendingDetection(frame.stamp, followed, result)

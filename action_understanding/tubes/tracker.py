@@ -1,0 +1,227 @@
+"""Follows people by their pose, and lets the detector start, confirm and recover tracks."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from action_understanding.boxes import area, extent, iou, share_inside
+from action_understanding.tubes.linking import LINK_LIMIT, BoxMotion, assign, link_cost
+from action_understanding.tubes.pose import PRESENT, Crop, Pose, find_pose, measure_poses
+
+if TYPE_CHECKING:
+    from action_understanding.networks.runtime import Network
+    from action_understanding.records import Floats, Frame
+    from action_understanding.settings import TubeSettings
+    from action_understanding.tubes.detection import Detections
+
+TRUNK = [0, 5, 6, 11, 12]
+SAME_TRUNK = 0.055
+"""Two trunks closer than this share of the crop's side are one person's."""
+
+CONFIRMING_IOU = 0.5
+UNCONFIRMED_LIMIT = 3
+"""Detections in a row that may miss someone in plain view, before the pose is disbelieved."""
+
+OTHER_CLOTHES = 25.0
+"""The mean difference in 8-bit levels at which clothes start to look like someone else's."""
+
+COLOUR_SECONDS = 1.5
+HOLD_SECONDS = 0.4
+"""How long someone who is lost, and not behind another, is still reported."""
+
+
+@dataclass
+class Track:
+    """One person. `pose` is the last one accepted, and `motion.stamp` is when."""
+
+    actor_id: int
+    pose: Pose
+    motion: BoxMotion
+    usual_colours: Floats
+    side: float
+    lost: bool = False
+    unconfirmed: int = 0
+    crowded_at: float = -math.inf
+
+    def next_crop(self, stamp: float) -> Crop:
+        """Return where to look at `stamp`. The steadied side keeps the crop from running away."""
+        crop = self.pose.crop
+        return replace(crop, middle=crop.middle + 0.5 * self.motion.shift(stamp), side=self.side)
+
+    def accept(self, pose: Pose, stamp: float) -> None:
+        """Take a pose as this person's."""
+        gain = 1.0 if self.lost else -math.expm1((self.motion.stamp - stamp) / 0.12)
+        self.side += gain * (pose.crop.side - self.side)
+        self.pose, self.lost = pose, False
+        self.motion.update(pose.box, stamp)
+
+    def unlikeness(self, pose: Pose) -> float:
+        """Return how far a pose's clothes are from this person's, where 1 is doubtful."""
+        return float(np.abs(pose.colours - self.usual_colours).mean()) / OTHER_CLOTHES
+
+
+class Tracker:
+    """Holds the tracks of one camera."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._ids = itertools.count(1)
+        self.tracks: list[Track] = []
+        self.unfollowed = 0
+
+    def follow(self, frame: Frame, settings: TubeSettings) -> None:
+        """Measure everyone's pose where they are expected."""
+        stamp = frame.stamp
+        self.tracks = [
+            t for t in self.tracks if not t.lost or stamp - t.motion.stamp <= settings.occlusion_time
+        ]
+        sought = [t for t in self.reported(stamp) if t.unconfirmed < UNCONFIRMED_LIMIT]
+        poses = measure_poses(self._network, frame.image, [t.next_crop(stamp) for t in sought])
+        # When two crops land on one person, the track that it suits better keeps them.
+        claims = sorted(
+            ((_doubt(track, pose), track, pose) for track, pose in zip(sought, poses, strict=True)),
+            key=lambda claim: claim[0],
+        )
+        taken: list[Pose] = []
+        for doubt, track, pose in claims:
+            if math.isinf(doubt) or any(_same_person(pose, other) for other in taken):
+                track.lost = True
+            else:
+                track.accept(pose, stamp)
+                taken.append(pose)
+        self._check_clothes(stamp, settings.pose_interval)
+
+    def merge(
+        self, frame: Frame, found: Detections, then: Mapping[int, Floats], settings: TubeSettings
+    ) -> bool:
+        """Take in an earlier frame's detections, and return whether they added or recovered anyone.
+
+        Args:
+            frame: The current frame.
+            found: The detections.
+            then: By id, the boxes of those who were followed in the detector's frame.
+            settings: For the threshold and the limit on actors.
+        """
+        checked = [t for t in self.tracks if t.actor_id in then and not t.lost]
+        boxes = np.array([then[t.actor_id] for t in checked]).reshape(-1, 4)
+        pairs = assign(1 - iou(boxes[:, None], found.boxes[None]), 1 - CONFIRMING_IOU)
+        confirmed = {checked[row].actor_id for row in pairs}
+        unexplained = [
+            box
+            for index, box in enumerate(found.boxes)
+            if index not in pairs.values() and found.scores[index] >= settings.detection_threshold
+        ]
+        strangers: list[Pose] = []
+        for box in self._nearest(unexplained, settings.max_actors):
+            pose = find_pose(self._network, frame.image, box)
+            if pose is None or any(_same_person(pose, other) for other in strangers):
+                continue
+            twins = {t.actor_id for t in self.tracks if not t.lost and _same_person(pose, t.pose)}
+            confirmed |= twins
+            if not twins:
+                strangers.append(pose)
+
+        for track in checked:
+            if track.actor_id not in confirmed and not self._covered(track):
+                track.unconfirmed += 1
+                track.lost = track.unconfirmed >= UNCONFIRMED_LIMIT
+        for track in self.tracks:
+            if track.actor_id in confirmed:
+                track.unconfirmed = 0
+        self._place(strangers, [t for t in self.tracks if t.actor_id not in confirmed], frame.stamp)
+        ranked = sorted(self.tracks, key=lambda t: (t.lost, -extent(t.pose.box).max()))
+        self.tracks = sorted(ranked[: settings.max_actors], key=lambda t: t.actor_id)
+        return bool(strangers)
+
+    def reported(self, stamp: float) -> list[Track]:
+        """Return those who are followed, were until just now, or are hidden behind another."""
+        return [
+            t
+            for t in self.tracks
+            if not t.lost or stamp - t.motion.stamp <= HOLD_SECONDS or self._covered(t)
+        ]
+
+    def _nearest(self, boxes: list[Floats], most: int) -> list[Floats]:
+        """Keep the boxes that would be among the `most` largest, with those already followed."""
+        followed = [t.pose.box for t in self.tracks if not t.lost]
+        sizes = sorted((extent(box).max() for box in followed + boxes), reverse=True)
+        self.unfollowed = max(len(sizes) - most, 0)
+        return [box for box in boxes if extent(box).max() >= sizes[:most][-1]]
+
+    def _place(self, strangers: list[Pose], missing: list[Track], stamp: float) -> None:
+        """Give each pose to a track that is lost or astray, or else to a new one."""
+        expected = np.array([t.motion.predict(stamp) for t in missing]).reshape(-1, 4)
+        cost = link_cost(expected, np.array([pose.box for pose in strangers]).reshape(-1, 4))
+        for row, track in enumerate(missing):
+            unseen = stamp - track.motion.stamp
+            clothes = np.array([track.unlikeness(pose) for pose in strangers])
+            # The longer someone is out of sight, the less their place says and the more clothes do.
+            cost[row] = cost[row] / (1 + unseen) + 0.6 * clothes
+        pairs = assign(cost.T, LINK_LIMIT + 0.2)
+        for index, pose in enumerate(strangers):
+            if index in pairs:
+                track = missing[pairs[index]]
+                track.accept(pose, stamp)
+                track.side, track.unconfirmed = pose.crop.side, 0
+            else:
+                motion = BoxMotion(pose.box, stamp)
+                self.tracks.append(
+                    Track(next(self._ids), pose, motion, pose.colours, pose.crop.side)
+                )
+
+    def _covered(self, track: Track) -> bool:
+        return any(
+            other is not track
+            and not other.lost
+            and share_inside(track.pose.box, other.pose.box) > 0.35
+            for other in self.tracks
+        )
+
+    def _check_clothes(self, stamp: float, interval: float) -> None:
+        """Learn the colours of those who stand clear, and undo swaps between those who did not."""
+        followed = [t for t in self.tracks if not t.lost]
+        for track in followed:
+            if self._covered(track):
+                track.crowded_at = stamp
+            elif stamp - track.crowded_at > HOLD_SECONDS:
+                gain = max(interval, 1 / 30) / COLOUR_SECONDS
+                track.usual_colours = (1 - gain) * track.usual_colours + gain * track.pose.colours
+        for first, second in itertools.combinations(self.tracks, 2):
+            if first.lost and second.lost:
+                continue
+            if iou(first.pose.box, second.pose.box) == 0 and (
+                stamp - min(first.crowded_at, second.crowded_at) > HOLD_SECONDS
+            ):
+                continue
+            kept = first.unlikeness(first.pose) + second.unlikeness(second.pose)
+            swapped = first.unlikeness(second.pose) + second.unlikeness(first.pose)
+            if swapped < 0.5 * kept - 0.2:
+                first.actor_id, second.actor_id = second.actor_id, first.actor_id
+                first.usual_colours, second.usual_colours = second.usual_colours, first.usual_colours
+
+
+def _doubt(track: Track, pose: Pose) -> float:
+    """Return how badly a pose suits a track, which is infinite if it cannot be theirs."""
+    growth = abs(math.log(pose.crop.side / track.side))
+    if pose.presence < PRESENT or growth > 0.4 or area(pose.box) <= 0:
+        return math.inf
+    if track.lost and track.unlikeness(pose) > 1:
+        return math.inf
+    return track.unlikeness(pose) + 10 * _trunk_distance(pose, track.pose) + 0.3 * track.lost
+
+
+def _trunk_distance(first: Pose, second: Pose) -> float:
+    # Means, because left and right are often mixed up from the side.
+    offsets = first.keypoints[TRUNK, :2] - second.keypoints[TRUNK, :2]
+    parts = np.array([offsets[0], offsets[1:3].mean(axis=0), offsets[3:].mean(axis=0)])
+    return float(np.linalg.norm(parts, axis=1).mean()) / max(first.crop.side, second.crop.side)
+
+
+def _same_person(first: Pose, second: Pose) -> bool:
+    return _trunk_distance(first, second) < SAME_TRUNK
