@@ -1,0 +1,214 @@
+"""The micro-behaviour cues, measured from windows of 2D poses (the paper's section 4.1).
+
+Lengths are in torsos and directions are relative to the line of sight, so that little depends
+on the lens. Nothing reads height in the picture, which follows the camera's height and tilt.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from action_understanding.intent.windows import (
+    BOX,
+    EARS,
+    ELBOWS,
+    EYES,
+    HEAD,
+    HIPS,
+    NEIGHBOUR,
+    NOSE,
+    SHOULDERS,
+    STEP_SECONDS,
+    STEPS,
+    WRISTS,
+)
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from action_understanding.records import Floats
+
+    Mask = NDArray[np.bool_]
+
+MOTION = "motion"
+"""The cue that serves as the action representation X."""
+
+CUE_SIZES = {MOTION: 19, "gaze": 7, "attention": 7}
+
+TOKEN_STEPS = (9, 7, 4, 3, 2)
+"""How many steps of the window each token averages, oldest first."""
+
+# Typical adult proportions.
+TORSO_PER_SHOULDER_WIDTH = 1.3
+NOSE_REACH_PER_HALF_EAR_SPAN = 1.4
+
+_POOL = np.repeat(np.eye(len(TOKEN_STEPS), dtype=np.float32), TOKEN_STEPS, axis=1)
+_EARLIER = np.tri(STEPS, dtype=bool)
+_TINY = 1e-5
+
+
+class Cue(NamedTuple):
+    """One cue over n windows.
+
+    Attributes:
+        tokens: Shape (n, tokens, size); zero where nothing was seen.
+        seen: Shape (n, tokens): the share of each token's steps at which the cue was seen.
+    """
+
+    tokens: Floats
+    seen: Floats
+
+
+def measure_cues(windows: Floats) -> dict[str, Cue]:
+    """Return every cue of the windows (n, STEPS, 21, 3)."""
+    # Points come first so that each one is a contiguous (n, STEPS) array.
+    x, y, flags = np.ascontiguousarray(windows.transpose(3, 2, 0, 1))
+    body = _Body(x, y, flags > 0)
+    gaze = gaze_direction(x, y)
+    head_seen = body.seen & body.known[HEAD].all(axis=0)
+    return {
+        MOTION: _pool(_motion(body), body.seen),
+        "gaze": _pool(_gaze(body, gaze, head_seen), head_seen),
+        "attention": _pool(_attention(body, gaze), head_seen),
+    }
+
+
+def gaze_direction(x: Floats, y: Floats) -> Floats:
+    """Return the unit vector (3, ...) from between the ears to the nose, given points (21, ...).
+
+    Its parts point right and down in the picture, and toward the camera. The left ear is on the
+    picture's right only when the face is turned to the camera, which tells front from back.
+    """
+    right = x[NOSE] - _middle(x[EARS])
+    down = (y[NOSE] + _middle(y[EYES])) / 2 - _middle(y[EARS])
+    toward = _span(x[EARS]) / 2 * NOSE_REACH_PER_HALF_EAR_SPAN
+    direction = np.array([right, down, toward])
+    return np.asarray(direction / (np.sqrt((direction**2).sum(axis=0)) + _TINY))
+
+
+def gaze_range(gaze: Floats, seen: Mask) -> tuple[Floats, Floats]:
+    """Return the angles in radians from each gaze (3, n, STEPS) to the last, and to the furthest.
+
+    The first is the paper's theta. The second looks back over the whole window.
+    """
+    cosines = gaze.transpose(1, 2, 0) @ gaze.transpose(1, 0, 2)
+    cosines = np.where(seen[:, :, None] & seen[:, None] & _EARLIER, cosines, 1)
+    steps = np.arange(STEPS)
+    pair = np.array([cosines[:, steps, np.maximum(steps - 1, 0)], cosines.min(axis=-1)])
+    turn, widest = np.arccos(_clip(pair, 1))
+    return turn, widest
+
+
+class _Body:
+    """The points (21, n, STEPS) with the place and size of the torso."""
+
+    def __init__(self, x: Floats, y: Floats, known: Mask) -> None:
+        self.x, self.y, self.known = x, y, known
+        self.neck_x, self.neck_y = _middle(x[SHOULDERS]), _middle(y[SHOULDERS])
+        self.has_hips = known[HIPS].all(axis=0)
+        self.spine_x = (_middle(x[HIPS]) - self.neck_x) * self.has_hips
+        self.spine_y = (_middle(y[HIPS]) - self.neck_y) * self.has_hips
+        # Bending shortens the spine and turning narrows the shoulders, so take the longer.
+        width = np.hypot(_span(x[SHOULDERS]), _span(y[SHOULDERS]))
+        size = np.maximum(np.hypot(self.spine_x, self.spine_y), TORSO_PER_SHOULDER_WIDTH * width)
+        self.seen = known[SHOULDERS].all(axis=0) & (size > 2e-3)
+        self.size = np.maximum(size, 2e-3)
+
+
+def _motion(body: _Body) -> list[Floats]:
+    x, y, size = body.x, body.y, body.size
+    nearness = np.log(size / 0.1)
+    offset = body.neck_x / size
+    facing = _span(x[SHOULDERS]) / size
+    looming, sideways, turning = _rate(np.array([nearness, offset, facing]), body.seen)
+    # Someone who walks straight at the camera keeps their bearing, wherever it points.
+    drift = _rate(body.neck_x, body.seen) / size
+    side = np.tanh(offset)
+    arms = slice(ELBOWS.start, WRISTS.stop)
+    lift = ((body.neck_y - y[arms]) / size + 0.8) * body.known[arms]
+    spread = np.abs(x[arms] - body.neck_x) / size * body.known[arms]
+    return [
+        nearness,
+        np.abs(offset) / 2,
+        looming * 4,
+        np.abs(sideways),
+        sideways * side,
+        np.abs(drift),
+        drift,
+        drift * side,
+        facing * 2,
+        np.abs(turning),
+        _span(x[HIPS]) / size * body.has_hips * 2,
+        np.abs(body.spine_x) / size * 3,
+        _span(y[SHOULDERS]) / size * side * 3,
+        lift[:2].max(axis=0) * 2,
+        lift[2:].max(axis=0) * 2,
+        lift[2:].min(axis=0) * 2,
+        spread[:2].max(axis=0) * 2,
+        spread[2:].max(axis=0) * 2,
+        spread[2:].min(axis=0) * 2,
+    ]
+
+
+def _gaze(body: _Body, gaze: Floats, seen: Mask) -> list[Floats]:
+    right, down, toward = gaze
+    turn, widest = gaze_range(gaze, seen)
+    outward = right * np.tanh(body.neck_x / body.size)
+    return [right * 2, np.abs(right) * 2, outward * 2, down * 2, toward, turn * 2, widest]
+
+
+def _attention(body: _Body, gaze: Floats) -> list[Floats]:
+    x, y, size = body.x, body.y, body.size
+    right, down, toward = gaze
+    on_robot = np.exp(6 * (toward - 1))
+
+    # People at the same depth are about as tall in the picture.
+    apart = (_middle(x[NEIGHBOUR]) - body.neck_x) / size
+    depth = np.log((np.abs(_span(y[NEIGHBOUR])) + _TINY) / (np.abs(_span(y[BOX])) + _TINY))
+    company = np.exp(-((apart / 5) ** 2) - (2 * depth) ** 2) * body.known[NEIGHBOUR].all(axis=0)
+    on_person = company * np.maximum(right * np.sign(apart), 0)
+
+    to_x, to_y = (x[WRISTS] - x[NOSE]) / size, (y[WRISTS] - y[NOSE]) / size
+    reach = np.hypot(to_x, to_y) + _TINY
+    held_up = np.exp(-(reach**2)) * body.known[WRISTS]
+    on_hands = held_up * np.maximum((right * to_x + down * to_y) / reach, 0)
+    return [
+        on_robot * 2,
+        np.maximum(-toward, 0),
+        on_person * 2,
+        on_hands.max(axis=0) * 4,
+        held_up.max(axis=0) * 2,
+        (x[NOSE] - body.neck_x) / size * np.tanh(body.neck_x / size) * 4,
+        (body.neck_y - y[NOSE]) / size * 2,
+    ]
+
+
+def _pool(measures: Sequence[Floats], seen: Mask) -> Cue:
+    """Average measures (n, STEPS) into tokens, over the steps at which they were seen."""
+    weights = _POOL * seen[:, None]
+    counts = weights.sum(axis=-1)
+    values = _clip(np.array(measures), 4).transpose(1, 2, 0)
+    return Cue(weights @ values / np.maximum(counts, 1)[..., None], counts / _POOL.sum(axis=1))
+
+
+def _rate(values: Floats, seen: Mask) -> Floats:
+    """Return the change per second since the step before, or 0 where either was not seen."""
+    rate = np.zeros_like(values)
+    rate[..., 1:] = (values[..., 1:] - values[..., :-1]) * (seen[:, 1:] & seen[:, :-1])
+    return rate / STEP_SECONDS
+
+
+def _middle(pair: Floats) -> Floats:
+    return np.asarray(pair[0] + pair[1]) / 2
+
+
+def _span(pair: Floats) -> Floats:
+    """Return left minus right."""
+    return np.asarray(pair[0] - pair[1])
+
+
+def _clip(values: Floats, limit: float) -> Floats:
+    return np.maximum(np.minimum(values, limit), -limit)
