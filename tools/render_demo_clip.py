@@ -24,9 +24,9 @@ from scenes.renderer import Figure, Renderer, Room
 from action_understanding.files import atomic_write
 
 FRAME_RATE = 30
-DURATION = 6.8
-HANDSHAKE = Handshake(start=2.1, contact=3.1, release=4.8, end=5.5)
-CAMERA = Camera(position=(0, -5.2, 2.0), target=(0, 0, 0.92), focal=880, width=640, height=480)
+DURATION = 6.7
+HANDSHAKE = Handshake(start=2.0, contact=3.0, release=4.7, end=5.4)
+CAMERA = Camera(position=(0, -5.2, 2.0), target=(0, 0, 0.92), focal=920, width=640, height=480)
 BLUE_SHIRT = Outfit(
     skin=(168, 118, 88),
     hair=(34, 28, 26),
@@ -51,11 +51,11 @@ def render_frames(times: Iterable[float]) -> Iterator[Array]:
     """Yield the scene's RGB picture at each time."""
     man, blue = dress(make_body(Build(height=1.8, gender=0.0)), BLUE_SHIRT)
     woman, orange = dress(make_body(Build(height=1.71, gender=1.0)), ORANGE_SHIRT)
-    his_walk = Walk(begin=0.8, step_time=0.7, first="L", footprints=(0.52, 1.1, 0.88))
-    her_walk = Walk(begin=0.92, step_time=0.67, first="L", footprints=(0.51, 1.07, 0.9))
+    his_walk = Walk(begin=0.8, step_time=0.72, first="L", footprints=(0.5, 1.08, 0.84))
+    her_walk = Walk(begin=0.92, step_time=0.69, first="L", footprints=(0.49, 1.05, 0.86))
     cast = (
-        (Partner(man, his_walk, heading=0.0, standoff=0.53, lean=0.16), blue),
-        (Partner(woman, her_walk, heading=math.pi, standoff=0.49, lean=0.14), orange),
+        (Partner(man, his_walk, heading=0.0, standoff=0.57, lean=0.16), blue),
+        (Partner(woman, her_walk, heading=math.pi, standoff=0.53, lean=0.14), orange),
     )
     renderer = Renderer(CAMERA, Room())
     for time in times:

@@ -50,8 +50,9 @@ def dress(body: Body, outfit: Outfit) -> tuple[Body, Paint]:
     hair = _hair(body, outfit.hair_length)
 
     # A shirt hangs from the chest and does not follow the hollows around it.
-    vertices = body.vertices.copy()
     trunk = body.influence("spine", "root", "pelvis")
+    chest = np.clip(1.5 - np.abs(height - body.joint("spine01")[2]) / 0.1, 0, 1)
+    vertices = _smooth(body.vertices, body.faces, chest * (trunk > 0.6), rounds=120)
     torso = (shirt > 0) & (trunk > 0.3)
     drape = np.clip(2 * trunk[torso] - 0.6, 0, 1)[:, None]
     vertices[torso] += drape * (_wrap(vertices[torso]) - vertices[torso])
@@ -59,7 +60,7 @@ def dress(body: Body, outfit: Outfit) -> tuple[Body, Paint]:
     below_knee = np.clip(1 - height / body.joint("lowerleg01.L")[2], 0, 1)
     for cover, thickness, rounds in (
         (trousers, 0.012 + 0.022 * below_knee, 12),
-        (shirt, 0.014, 50),
+        (shirt, 0.015, 14),
         (hair, 0.018, 4),
     ):
         inside = np.clip(cover / 0.015, 0, 1)

@@ -48,7 +48,7 @@ class Walk:
             previous = self.footprints[index]
             swing = min(max(phase, 0.0), 1.0)
             place += stride * (1 - np.cos(np.pi * swing)) / 2
-            clearance += 0.03 * np.sin(np.pi * swing) ** 2
+            clearance += 0.035 * 4 * swing * (1 - swing)
             push_off = ease(phase, -0.6 if index else -0.3, 0.1) - ease(phase, 0.1, 0.8)
             heel_strike = ease(phase, 0.55, 0.95) - ease(phase, 0.95, 1.3)
             pitch += min(stride, 0.9) * 0.8 * push_off

@@ -22,7 +22,7 @@ class Handshake:
     contact: float
     release: float
     end: float
-    height: float = 1.07
+    height: float = 1.08
     pumps: int = 3
     amplitude: float = 0.045
 
@@ -34,10 +34,17 @@ class Handshake:
         return np.asarray((self.height + pump) * UP)
 
     def extension(self, time: float) -> float:
-        """Return how far the hand is on its way, from 0 (hanging) to 1 (clasped)."""
+        """Return how far the hand is on its way, from 0 (hanging) to 1 (held out)."""
         # A cosine, because the minimum-jerk curve's long tails would hide when the events happen.
-        share = np.interp(time, [self.start, self.contact, self.release, self.end], [0, 1, 1, 0])
+        # The arm is up before contact: the rest of the approach is the closing of `gap`.
+        raised = self.start + 0.8 * (self.contact - self.start)
+        share = np.interp(time, [self.start, raised, self.release, self.end], [0, 1, 1, 0])
         return float(1 - np.cos(np.pi * share)) / 2
+
+    def gap(self, time: float) -> float:
+        """Return how far short of the clasp each hand aims, so that none touches early or late."""
+        apart = max(self.contact - time, time - self.release, 0.0)
+        return float(0.17 * np.tanh(apart / 0.2))
 
     def grip(self, time: float) -> float:
         """Return how far the fingers are closed, from 0 to 1."""
@@ -64,14 +71,16 @@ class Partner:
         place_hand(self.body, pose, "L", self._hanging(pose, "L", time), 0.0, _RELAXED_CURL)
 
         # The wrist is behind the palm's centre, and beside it by half a hand's thickness.
-        clasped = origin + handshake.clasp(time) - 0.075 * FORWARD - 0.022 * LEFT + 0.01 * UP
+        palm = origin + handshake.clasp(time) - handshake.gap(time) * FORWARD
+        offered = palm - 0.075 * FORWARD - 0.022 * LEFT + 0.01 * UP
         hanging = self._hanging(pose, "R", time)
-        # Blending about the shoulder makes the hand rise in an arc and stay within the arm's reach.
+        # Blending about the shoulder makes the hand rise in an arc.
         shoulder = self.body.locate(pose, f"{ARM[0]}.R")
-        ends = np.array([hanging, clasped]) - shoulder
+        ends = np.array([hanging, offered]) - shoulder
         shares = np.array([1 - extension, extension])
-        radius = shares @ np.linalg.norm(ends, axis=1) - 0.03 * np.sin(np.pi * extension)
-        wrist = shoulder + radius * unit(shares @ ends)
+        radii = np.linalg.norm(ends, axis=1)
+        radii[1] = min(radii[1], 0.94 * limb_length(self.body, ARM, "R"))
+        wrist = shoulder + (shares @ radii) * unit(shares @ unit(ends))
         curl = _RELAXED_CURL * (1 - extension) + 0.55 * handshake.grip(time)
         place_hand(self.body, pose, "R", wrist, 0.8 * extension**2, curl)
         return np.asarray((self.body.skin(pose) - origin) @ turn(UP, self.heading).T)
