@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import csv
 import io
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,9 +47,9 @@ def read_rows(path: Path) -> list[Row]:
     rows = []
     number = 0
     try:
-        for number, record in enumerate(_records(text, separator), 1):
+        for number, record in enumerate(_records(text, separator, strict=True), 1):
             cells = [cell.strip() for cell in record]
-            if number <= header_number or not any(cells) or cells[0].startswith("#"):
+            if number <= header_number or not any(cells) or _is_comment(path, cells[0]):
                 continue
             if any(cells[len(header) :]):
                 raise LabelError(
@@ -76,8 +77,15 @@ def _read_text(path: Path) -> str:
         raise LabelError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from error
 
 
-def _records(text: str, separator: str) -> csv.Reader:
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _records(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _is_comment(path: Path, first_cell: str) -> bool:
+    """Whether a row starts with a `#` that is neither a row's number nor part of a file's name."""
+    return bool(re.match(r"#(?!\d+$)", first_cell)) and not os.access(
+        path.parent / first_cell, os.F_OK
+    )
 
 
 def _column_names(cells: list[str]) -> list[str]:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
 from action_understanding.errors import SourceError
+from action_understanding.sources.bag_files import is_bag
 from action_understanding.sources.images import decode_image, rotate
 from action_understanding.sources.source import DropLog, Source
 
-__all__ = ["DropLog", "Source", "decode_image", "open_source", "rotate"]
+__all__ = ["DropLog", "Source", "decode_image", "is_bag", "open_source", "rotate"]
 
 
 def open_source(source: str | Path, topic: str | None = None) -> Source:
@@ -25,8 +27,14 @@ def open_source(source: str | Path, topic: str | None = None) -> Source:
     if "://" in str(source):
         raise SourceError(f"{source} is a URL: download it, and give the local file")
     path = Path(source).expanduser()
-    if not path.exists():
+    if not os.access(path, os.F_OK):
         raise SourceError(f"{path} does not exist: give a video, a bag, or 0 for a webcam")
+    if not os.access(path, os.R_OK):
+        raise SourceError(f"you may not read {path}: change its permissions")
+    if is_bag(path):
+        from action_understanding.sources.bag_source import BagSource
+
+        return BagSource(path, topic)
     from action_understanding.sources.video import VideoSource
 
     return VideoSource(path)

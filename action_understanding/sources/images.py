@@ -44,6 +44,10 @@ _DEPTH = re.compile(r"16[us]c1|32[fs]c1|64fc1|compresseddepth")
 _VIDEO = re.compile(r"h\.?26[45]|hevc|av1|vp[89]|theora")
 
 
+class WrongStreamError(SourceError):
+    """The topic carries depth or encoded video, so its later messages will be no better."""
+
+
 def decode_image(message: Any) -> Pixels:
     """Return the picture in a `sensor_msgs` Image or CompressedImage, from rclpy or rosbags.
 
@@ -76,9 +80,9 @@ def check_size(width: int, height: int) -> None:
 
 def _refuse_other_streams(name: str) -> None:
     if _DEPTH.search(name.lower()):
-        raise SourceError(f"{name!r} is a depth image: use the camera's colour or mono topic")
+        raise WrongStreamError(f"{name!r} is a depth image: use the camera's colour or mono topic")
     if _VIDEO.search(name.lower()):
-        raise SourceError(
+        raise WrongStreamError(
             f"{name!r} is a video stream: use the camera's raw, JPEG or PNG topic, "
             "or decode it with `image_transport republish`"
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
@@ -50,44 +51,53 @@ class VideoSource(Source):
 
     def _stream(self, container: InputContainer) -> VideoStream:
         stream = container.streams.best("video")
-        if not isinstance(stream, VideoStream) or stream.codec_context is None:
+        # FFmpeg would draw a text file as a terminal's screen.
+        is_text = container.format.name == "tty"
+        if is_text or not isinstance(stream, VideoStream) or stream.codec_context is None:
             raise SourceError(f"{self.name} holds no pictures: give a video file or a bag")
         return stream
 
     def _frames(self) -> Iterator[Frame]:
         origin: Fraction | None = None
-        moment = -self._period
+        stamp = -self._period
         count = 0
-        for picture in self._decode():
-            previous = moment
-            if picture.pts is None or picture.time_base is None:
-                moment += self._period
-            else:
-                moment = picture.pts * picture.time_base
-            if origin is None:
-                origin = moment
-            elif moment <= previous:
-                moment = previous + self._period
+        for moment, picture in self._decode():
+            expected = stamp + self._period
+            # Joined recordings start their clock again; their frames go on from the last one.
+            if moment is not None and (origin is None or moment - origin < stamp - 1):
+                origin = moment - expected
+            stamp = expected if moment is None or origin is None else moment - origin
             check_size(picture.width, picture.height)
             image = cast("Pixels", picture.to_ndarray(format="bgr24"))
             # FFmpeg's angle is anticlockwise.
             image = rotate(image, -90 * round(picture.rotation / 90))
             count += 1
-            yield Frame(float(moment - origin), image if image.flags.c_contiguous else image.copy())
-        if origin is not None and self.duration and moment - origin < self.duration - 1:
+            yield Frame(float(stamp), np.ascontiguousarray(image))
+        if count < (self.frame_count or 0) and self.duration and stamp < self.duration - 1:
             LOG.warning(
                 "%s ends early: read %d frames, %.1f s of %.1f s",
-                *(self.name, count, moment - origin, self.duration),
+                *(self.name, count, stamp, self.duration),
             )
 
-    def _decode(self) -> Iterator[av.VideoFrame]:
+    def _decode(self) -> Iterator[tuple[Fraction | None, av.VideoFrame]]:
+        """Yield each picture with its time on the file's clock, if it has one."""
         with self._open() as container:
             stream = self._stream(container)
-            try:
-                for packet in container.demux(stream):
-                    try:
-                        yield from stream.decode(packet)
-                    except av.FFmpegError as error:
-                        self.drops.add(f"it cannot be decoded ({error.strerror})")
-            except av.FFmpegError as error:
-                self.drops.add(f"the rest of the file is damaged ({error.strerror})")
+            # AVI stores no presentation times, and FFmpeg's guesses are out of order with B-frames.
+            is_avi = container.format.name == "avi"
+            for picture in self._pictures(container, stream):
+                ticks = picture.dts if is_avi else picture.pts
+                yield (
+                    None if ticks is None or not stream.time_base else ticks * stream.time_base,
+                    picture,
+                )
+
+    def _pictures(self, container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+        try:
+            for packet in container.demux(stream):
+                try:
+                    yield from stream.decode(packet)
+                except av.FFmpegError as error:
+                    self.drops.add(f"it cannot be decoded ({error.strerror})")
+        except av.FFmpegError as error:
+            self.drops.add(f"the rest of the file is damaged ({error.strerror})")

@@ -1,0 +1,1 @@
+"""Results as pictures, videos, JSON lines and draft labels."""
