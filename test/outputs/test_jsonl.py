@@ -1,0 +1,46 @@
+import json
+import math
+
+from action_understanding.outputs.jsonl import json_line
+
+
+def test_a_line_holds_the_documented_keys(result):
+    assert json.loads(json_line(result(events=["start"], passed=("start",)))) == {
+        "stamp": 1.2,
+        "actors": [
+            {
+                "id": 1,
+                "box": [88, 40, 190, 300],
+                "action": "handshake",
+                "action_id": 7,
+                "confidence": 0.93,
+                "progress": 0.18,
+                "progress_spread": 0,
+                "phase": "reaching",
+                "passed": ["start"],
+                "upcoming": {
+                    "contact": {"in": 0.42, "low": 0.31, "high": 0.58},
+                    "end": {"in": 2.9, "low": 2.2, "high": 3.8},
+                },
+                "target_id": 0,
+                "intent": {
+                    "act": "engage",
+                    "valid": True,
+                    "normal": 0.1,
+                    "hidden": 0.2,
+                    "overt": 0.7,
+                },
+            }
+        ],
+        "events": [{"id": 1, "action": "handshake", "name": "start", "action_id": 7}],
+    }
+
+
+def test_a_bag_s_stamp_keeps_its_microseconds(result):
+    line = json.loads(json_line(result(stamp=1_700_000_000.123456)))
+    assert line["stamp"] == 1_700_000_000.123456
+    assert line["actors"][0]["upcoming"]["contact"]["in"] == 0.42
+
+
+def test_a_number_that_is_not_finite_is_null(result):
+    assert '"progress_spread": null' in json_line(result(progress_spread=math.inf))
