@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import cv2
@@ -24,7 +24,7 @@ BODY_LANDMARKS = 33
 """After these come the middle of the hips and a point on the circle that encloses the body."""
 
 CROP_MARGIN = 1.25
-PRESENT = 0.5
+PRESENT = 0.2
 
 # Weights over the shoulders and hips, then the hips and knees, that spread points over the clothes.
 _ALONG, _ACROSS = (grid.ravel() for grid in np.mgrid[0.15:0.85:5j, 0.1:0.9:4j])
@@ -37,16 +37,26 @@ _SPREAD = np.stack(
     ],
     axis=1,
 )
+# How far the outline lies from each landmark, as a share of half the body's height.
+_THICKNESS = np.full((BODY_LANDMARKS, 1), 0.05)
+_THICKNESS[[7, 8, 11, 12, 23, 24]] = 0.15
+_HEAD_TO_FEET = [[15, 13, 11, 5, 3, 0, 4, 6, 12, 14, 16], [5, 6, 11, 12, 5]]
+_ARMS = [[5, 7, 9], [6, 8, 10]]
 _CLOTHES = [[11, 12, 23, 24], [23, 24, 25, 26]]
 
 
 @dataclass(frozen=True)
 class Crop:
-    """A square around the hips, `side` pixels long, turned clockwise by `angle` radians."""
+    """A square around the hips, `side` pixels long, turned clockwise by `angle` radians.
+
+    `expected` is the last pose of the person sought, and `neighbours` are those of others in it.
+    """
 
     middle: Floats
     side: float
     angle: float = 0.0
+    expected: Pose | None = None
+    neighbours: Sequence[Pose] = ()
 
     def to_image(self, size: int) -> Floats:
         """Return the 2 x 3 map from a cut-out of `size` pixels to the picture."""
@@ -81,12 +91,39 @@ def measure_poses(network: Network, image: Pixels, crops: Sequence[Crop]) -> lis
         return []
     size = network.size[0]
     maps = [crop.to_image(size) for crop in crops]
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    cutouts = np.stack([cv2.warpAffine(image, m, (size, size), flags=flags) for m in maps])
+    cutouts = np.stack([_cut_out(image, crop, size) for crop in crops])
     return [_decode(image, *parts) for parts in zip(maps, *network(cutouts), strict=True)]
 
 
-def find_pose(network: Network, image: Pixels, box: Floats) -> Pose | None:
+def _cut_out(image: Pixels, crop: Crop, size: int) -> Pixels:
+    """Return the crop with the neighbours painted over, or the network would wander onto them."""
+    to_crop = cv2.invertAffineTransform(crop.to_image(size))
+    # A black border beside someone at the picture's edge is taken for part of them.
+    sample = image[:: image.shape[0] // 16 + 1, :: image.shape[1] // 16 + 1].reshape(-1, 3)
+    backdrop = np.sort(sample, axis=0)[len(sample) // 2]
+    warped = cv2.warpAffine(image, to_crop, (size, size), borderValue=backdrop.tolist())
+    cutout = np.asarray(warped, np.uint8)
+    if not crop.neighbours:
+        return cutout
+    mask = np.zeros((size, size), np.uint8)
+
+    def paint(pose: Pose, strokes: list[list[int]], width: float, value: int) -> None:
+        points = (pose.keypoints[:, :2] @ to_crop[:, :2].T + to_crop[:, 2]).astype(np.int32)
+        thickness = int(min(max(width * size * pose.crop.side / crop.side, 1), size))
+        cv2.polylines(mask, [points[stroke] for stroke in strokes], False, value, thickness)
+
+    for neighbour in crop.neighbours:
+        paint(neighbour, _HEAD_TO_FEET, 0.11, 1)
+    if crop.expected:
+        paint(crop.expected, _HEAD_TO_FEET, 0.1, 0)
+        paint(crop.expected, _ARMS, 0.075, 0)
+    cutout[mask.view(bool)] = backdrop
+    return cutout
+
+
+def find_pose(
+    network: Network, image: Pixels, box: Floats, neighbours: Sequence[Pose]
+) -> Pose | None:
     """Return the pose of the person in a detector's box, or None if it cannot be measured."""
 
     def fit(pose: Pose) -> float:
@@ -94,13 +131,14 @@ def find_pose(network: Network, image: Pixels, box: Floats) -> Pose | None:
 
     best = None
     for crop in _first_crops(box, image.shape[0]):
-        (pose,) = measure_poses(network, image, [crop])
-        (pose,) = measure_poses(network, image, [pose.crop])
+        (pose,) = measure_poses(network, image, [replace(crop, neighbours=neighbours)])
+        refined = replace(pose.crop, expected=pose, neighbours=neighbours)
+        (pose,) = measure_poses(network, image, [refined])
         if best is None or fit(pose) > fit(best):
             best = pose
         if fit(best) > 0.6:
             break
-    return best if best and fit(best) > 0.3 else None
+    return best if best and fit(best) > 0.35 else None
 
 
 def _first_crops(box: Floats, image_height: int) -> list[Crop]:
@@ -127,11 +165,11 @@ def _decode(image: Pixels, to_image: Floats, raw: Floats, presence: Floats, worl
     up = rim - hips
     radius = max(float(np.hypot(*up)), 4.0)
     limits = np.array(image.shape[1::-1])
-    # No landmark lies on the crown or the outline.
-    outline = np.vstack([points[:BODY_LANDMARKS], points[7:9].mean(axis=0) + 0.1 * up])
-    inside = outline[((outline > -0.3 * radius) & (outline < limits + 0.3 * radius)).all(axis=1)]
-    outline = inside if len(inside) else outline
-    box = np.array([outline.min(axis=0) - 0.07 * radius, outline.max(axis=0) + 0.07 * radius])
+    body = points[:BODY_LANDMARKS]
+    reach = _THICKNESS * radius
+    near = ((body > -0.3 * radius) & (body < limits + 0.3 * radius)).all(axis=1)
+    near |= not near.any()
+    box = np.array([(body - reach)[near].min(axis=0), (body + reach)[near].max(axis=0)])
 
     x, y = (_SPREAD @ points[_CLOTHES]).clip(0, limits - 1).astype(int).transpose(2, 0, 1)
     return Pose(

@@ -146,7 +146,9 @@ class TubeStage:
             frame,
             np.array(list(followed.values())).reshape(-1, 4),
             self.settings.detection_interval,
-            someone_lost=any(t.lost and frame.stamp - t.motion.stamp < HOLD_SECONDS for t in tracks),
+            someone_lost=any(
+                t.lost and frame.stamp - t.motion.stamp < HOLD_SECONDS for t in tracks
+            ),
         ):
             # The copy lets the caller reuse its buffer while the detector reads.
             result = self._worker.submit(detect_people, self._detector, frame.image.copy())

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.boxes import area, extent, iou, share_inside
+from action_understanding.boxes import area, extent, intersection, iou, share_inside
 from action_understanding.tubes.linking import LINK_LIMIT, BoxMotion, assign, link_cost
 from action_understanding.tubes.pose import PRESENT, Crop, Pose, find_pose, measure_poses
 
@@ -32,6 +32,11 @@ OTHER_CLOTHES = 25.0
 """The mean difference in 8-bit levels at which clothes start to look like someone else's."""
 
 COLOUR_SECONDS = 1.5
+
+SIDE_SECONDS = 0.12
+CROWDED_SIDE_SECONDS = 0.8
+"""Lags of the crop's size. Beside others it would otherwise swell to take in two people."""
+
 HOLD_SECONDS = 0.4
 """How long someone who is lost, and not behind another, is still reported."""
 
@@ -46,18 +51,22 @@ class Track:
     usual_colours: Floats
     side: float
     lost: bool = False
-    unconfirmed: int = 0
+    unconfirmed: float = 0
     crowded_at: float = -math.inf
 
-    def next_crop(self, stamp: float) -> Crop:
-        """Return where to look at `stamp`. The steadied side keeps the crop from running away."""
-        crop = self.pose.crop
-        return replace(crop, middle=crop.middle + 0.5 * self.motion.shift(stamp), side=self.side)
+    def next_crop(self, stamp: float, others: list[Pose]) -> Crop:
+        """Return where to look at `stamp`, given everyone else who is followed."""
+        middle = self.pose.crop.middle + 0.5 * self.motion.shift(stamp)
+        square = np.hstack([middle - self.side / 2, middle + self.side / 2])
+        neighbours = [pose for pose in others if intersection(pose.box, square) > 0]
+        angle = self.pose.crop.angle * (0.5 if neighbours else 1)
+        return Crop(middle, self.side, angle, self.pose, neighbours)
 
-    def accept(self, pose: Pose, stamp: float) -> None:
-        """Take a pose as this person's."""
-        gain = 1.0 if self.lost else -math.expm1((self.motion.stamp - stamp) / 0.12)
-        self.side += gain * (pose.crop.side - self.side)
+    def accept(self, pose: Pose, stamp: float, seconds: float) -> None:
+        """Take a pose as this person's. The crop's size follows it with a lag of `seconds`."""
+        self.side -= math.expm1((self.motion.stamp - stamp) / seconds) * (
+            pose.crop.side - self.side
+        )
         self.pose, self.lost = pose, False
         self.motion.update(pose.box, stamp)
 
@@ -79,22 +88,28 @@ class Tracker:
         """Measure everyone's pose where they are expected."""
         stamp = frame.stamp
         self.tracks = [
-            t for t in self.tracks if not t.lost or stamp - t.motion.stamp <= settings.occlusion_time
+            t
+            for t in self.tracks
+            if not t.lost or stamp - t.motion.stamp <= settings.occlusion_time
         ]
         sought = [t for t in self.reported(stamp) if t.unconfirmed < UNCONFIRMED_LIMIT]
-        poses = measure_poses(self._network, frame.image, [t.next_crop(stamp) for t in sought])
-        # When two crops land on one person, the track that it suits better keeps them.
-        claims = sorted(
-            ((_doubt(track, pose), track, pose) for track, pose in zip(sought, poses, strict=True)),
-            key=lambda claim: claim[0],
-        )
+        crops = [
+            t.next_crop(
+                stamp, [other.pose for other in sought if other is not t and not other.lost]
+            )
+            for t in sought
+        ]
+        poses = measure_poses(self._network, frame.image, crops)
+        doubts = list(map(_doubt, sought, crops, poses))
         taken: list[Pose] = []
-        for doubt, track, pose in claims:
-            if math.isinf(doubt) or any(_same_person(pose, other) for other in taken):
-                track.lost = True
+        # When two crops land on one person, the track that it suits better keeps them.
+        for i in np.argsort(doubts):
+            if math.isinf(doubts[i]) or any(_same_person(poses[i], other) for other in taken):
+                sought[i].lost = True
             else:
-                track.accept(pose, stamp)
-                taken.append(pose)
+                lag = CROWDED_SIDE_SECONDS if crops[i].neighbours else SIDE_SECONDS
+                sought[i].accept(poses[i], stamp, lag)
+                taken.append(poses[i])
         self._check_clothes(stamp, settings.pose_interval)
 
     def merge(
@@ -119,7 +134,9 @@ class Tracker:
         ]
         strangers: list[Pose] = []
         for box in self._nearest(unexplained, settings.max_actors):
-            pose = find_pose(self._network, frame.image, box)
+            known = [t.pose for t in checked if t.actor_id in confirmed]
+            others = [pose for pose in known if iou(pose.box, box) < CONFIRMING_IOU]
+            pose = find_pose(self._network, frame.image, box, others)
             if pose is None or any(_same_person(pose, other) for other in strangers):
                 continue
             twins = {t.actor_id for t in self.tracks if not t.lost and _same_person(pose, t.pose)}
@@ -128,8 +145,8 @@ class Tracker:
                 strangers.append(pose)
 
         for track in checked:
-            if track.actor_id not in confirmed and not self._covered(track):
-                track.unconfirmed += 1
+            if track.actor_id not in confirmed:
+                track.unconfirmed += 0.5 if self._covered(track) else 1
                 track.lost = track.unconfirmed >= UNCONFIRMED_LIMIT
         for track in self.tracks:
             if track.actor_id in confirmed:
@@ -167,9 +184,9 @@ class Tracker:
         for index, pose in enumerate(strangers):
             if index in pairs:
                 track = missing[pairs[index]]
-                track.accept(pose, stamp)
+                track.accept(pose, stamp, SIDE_SECONDS)
                 track.side, track.unconfirmed = pose.crop.side, 0
-            else:
+            elif pose.presence > 0.5:
                 motion = BoxMotion(pose.box, stamp)
                 self.tracks.append(
                     Track(next(self._ids), pose, motion, pose.colours, pose.crop.side)
@@ -203,17 +220,24 @@ class Tracker:
             swapped = first.unlikeness(second.pose) + second.unlikeness(first.pose)
             if swapped < 0.5 * kept - 0.2:
                 first.actor_id, second.actor_id = second.actor_id, first.actor_id
-                first.usual_colours, second.usual_colours = second.usual_colours, first.usual_colours
+                first.usual_colours, second.usual_colours = (
+                    second.usual_colours,
+                    first.usual_colours,
+                )
 
 
-def _doubt(track: Track, pose: Pose) -> float:
+def _doubt(track: Track, crop: Crop, pose: Pose) -> float:
     """Return how badly a pose suits a track, which is infinite if it cannot be theirs."""
-    growth = abs(math.log(pose.crop.side / track.side))
-    if pose.presence < PRESENT or growth > 0.4 or area(pose.box) <= 0:
+    growth = abs(math.log(pose.crop.side / crop.side))
+    unlikeness = track.unlikeness(pose)
+    if pose.presence < PRESENT or growth > 0.5 or area(pose.box) <= 0:
         return math.inf
-    if track.lost and track.unlikeness(pose) > 1:
+    if track.lost and unlikeness > 1:
         return math.inf
-    return track.unlikeness(pose) + 10 * _trunk_distance(pose, track.pose) + 0.3 * track.lost
+    jump = _trunk_distance(pose, track.pose)
+    if crop.neighbours and (growth > 0.25 or unlikeness > 1.3 or jump > 0.09):
+        return math.inf
+    return unlikeness + 10 * jump + 0.3 * track.lost
 
 
 def _trunk_distance(first: Pose, second: Pose) -> float:
