@@ -52,7 +52,7 @@ class TubeStage:
         self._live = live
         self._epoch = first_epoch - 1
         self._detector = load_network(NetworkName("detector", settings.detector), self.device)
-        self._pose = load_network(POSE, self.device)
+        self.pose_network = load_network(POSE, self.device)
         self._backbone = (
             load_network(BACKBONE, self.device) if "appearance" in settings.features else None
         )
@@ -67,7 +67,7 @@ class TubeStage:
     def reset(self) -> None:
         """Forget everything, ready for another source. Ids start from 1 again."""
         self._clock = StreamClock()
-        self._tracker = Tracker(self._pose)
+        self._tracker = Tracker(self.pose_network)
         self._begin_run()
 
     def close(self) -> None:
@@ -90,8 +90,10 @@ class TubeStage:
             self._tracker.follow(frame, self.settings)
             if merging:
                 self._merge(frame)
-            self._describe(frame)
             self._schedule_detection(frame)
+            tracks = sorted(self._tracker.reported(frame.stamp), key=lambda t: t.actor_id)
+            features = self.describe(frame, [track.pose.box for track in tracks])
+            self._reported = list(zip(tracks, features, strict=True))
 
         actors = tuple(
             Observation(
@@ -100,11 +102,18 @@ class TubeStage:
                 track.pose.keypoints,
                 track.pose.pose_3d,
                 frame.stamp - track.motion.stamp,
-                self._features.get(track.actor_id, {}),
+                features,
             )
-            for track in sorted(self._reported, key=lambda track: track.actor_id)
+            for track, features in self._reported
         )
         return Tubes(frame.stamp, self._shape[1], self._shape[0], actors, self._epoch)
+
+    def describe(self, frame: Frame, boxes: list[Floats]) -> list[dict[str, Floats]]:
+        """Return the named vectors that `features` asks for, for each box."""
+        if not (self._backbone and boxes):
+            return [{} for _ in boxes]
+        vectors = describe_appearance(self._backbone, frame.image, np.array(boxes))
+        return [{"appearance": vector} for vector in vectors]
 
     def _begin_run(self) -> None:
         self._tracker.tracks = []
@@ -127,15 +136,6 @@ class TubeStage:
             frame, pending.result.result(), pending.boxes_then, self.settings
         ):
             self._schedule.found_someone()
-
-    def _describe(self, frame: Frame) -> None:
-        self._reported = self._tracker.reported(frame.stamp)
-        self._features: dict[int, dict[str, Floats]] = {}
-        if self._backbone and self._reported:
-            boxes = np.array([track.pose.box for track in self._reported])
-            vectors = describe_appearance(self._backbone, frame.image, boxes)
-            for track, vector in zip(self._reported, vectors, strict=True):
-                self._features[track.actor_id] = {"appearance": vector}
 
     def _schedule_detection(self, frame: Frame) -> None:
         if self._pending:

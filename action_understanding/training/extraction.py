@@ -1,0 +1,140 @@
+"""Runs the tube stage over recordings, once: the result is cached by content and settings."""
+
+from __future__ import annotations
+
+import hashlib
+import multiprocessing
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from tqdm import tqdm
+
+from action_understanding.errors import SourceError
+from action_understanding.files import cache_folder
+from action_understanding.networks.catalogue import NetworkName
+from action_understanding.records import Frame, Tubes
+from action_understanding.settings import TubeSettings
+from action_understanding.sources import open_source
+from action_understanding.training.tube_file import load_tubes, save_tubes
+from action_understanding.tubes import TubeStage
+from action_understanding.tubes.given_boxes import GivenBoxes, observe_boxes
+
+REVISION = 1
+"""Raise this when the tube stage's output changes, so that cached tubes are not used again."""
+
+MOST_WORKERS = 8
+"""Each worker holds its own networks, about 0.5 GB."""
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """One pass of the tube stage over one source.
+
+    Attributes:
+        topic: The image topic, for a bag with several.
+        mirrored: Flip the pictures, which gives training a second, differently noisy measurement.
+        boxes: Observe these, in place of detecting and tracking.
+    """
+
+    source: Path
+    settings: TubeSettings
+    topic: str | None = None
+    mirrored: bool = False
+    boxes: GivenBoxes | None = None
+
+    def cache_path(self) -> Path:
+        """Return where the tubes are kept. Renaming or moving the source does not change it."""
+        detector = NetworkName("detector", self.settings.detector).folder.name
+        settings = replace(self.settings, device="cpu", detector=detector)
+        key = (REVISION, settings, self.topic, self.mirrored, self.boxes)
+        digest = hashlib.sha256(repr(key).encode())
+        with open_source(self.source, self.topic) as source:
+            for path in source.files:
+                with path.open("rb") as file:
+                    while block := file.read(1 << 20):
+                        digest.update(block)
+        return cache_folder() / "tubes" / f"{digest.hexdigest()[:32]}.safetensors"
+
+
+def extract_all(
+    extractions: Sequence[Extraction], executor: Executor | None = None
+) -> list[list[Tubes] | SourceError]:
+    """Return each source's tubes, with stamps from 0, or the reason why it cannot be read.
+
+    What is not cached runs on `executor`, by default on this machine's cores. Each result is
+    cached as it arrives, so an interrupted run loses only the sources under way.
+    """
+    results: dict[int, list[Tubes] | SourceError] = {}
+    missing: dict[int, Path] = {}
+    for index, extraction in enumerate(extractions):
+        try:
+            path = extraction.cache_path()
+        except SourceError as error:
+            results[index] = error
+            continue
+        with suppress(OSError, SafetensorError):
+            results[index] = load_tubes(path)
+        if index not in results:
+            missing[index] = path
+    if missing:
+        with nullcontext(executor) if executor else _local_pool(len(missing)) as pool:
+            futures = {pool.submit(_extract, extractions[index]): index for index in missing}
+            try:
+                for future in tqdm(as_completed(futures), "Tubes", len(futures), disable=None):
+                    index = futures.pop(future)
+                    try:
+                        save_tubes(missing[index], future.result())
+                        results[index] = load_tubes(missing[index])
+                    except SourceError as error:
+                        results[index] = error
+            finally:
+                for future in futures:
+                    future.cancel()
+    return [results[index] for index in range(len(extractions))]
+
+
+def usable_cores() -> int:
+    """Return how many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _local_pool(jobs: int) -> Executor:
+    # A forked child would inherit the runtimes' threads in a broken state.
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(min(usable_cores(), jobs, MOST_WORKERS), context)
+
+
+@lru_cache(maxsize=1)
+def _stage(settings: TubeSettings) -> TubeStage:
+    return TubeStage(settings)
+
+
+def _extract(extraction: Extraction) -> list[Tubes]:
+    stage = _stage(extraction.settings)
+    stage.reset()
+    with open_source(extraction.source, extraction.topic) as source:
+        frames: Iterable[Frame] = source
+        if extraction.mirrored:
+            frames = (Frame(f.stamp, np.ascontiguousarray(f.image[:, ::-1])) for f in source)
+        if extraction.boxes is not None:
+            return list(_from_zero(observe_boxes(stage, frames, extraction.boxes)))
+        return list(_from_zero(filter(None, map(stage.update, frames))))
+
+
+def _from_zero(recording: Iterable[Tubes]) -> Iterator[Tubes]:
+    """Count stamps and epochs from 0. Where the clock went back, time carries on from there."""
+    first = last = None
+    for tubes in recording:
+        if first is None or last is None:
+            first, origin = tubes, tubes.stamp
+        elif tubes.stamp - origin <= last.stamp:
+            origin = tubes.stamp - last.stamp - 1e-3
+        last = replace(tubes, stamp=tubes.stamp - origin, epoch=tubes.epoch - first.epoch)
+        yield last

@@ -1,0 +1,59 @@
+"""Observes people whose boxes are already known, as in a benchmark's ground truth."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from action_understanding.boxes import iou
+from action_understanding.records import Frame, Observation, Tubes
+from action_understanding.tubes.pose import PRESENT, Pose, find_pose, measure_poses
+from action_understanding.tubes.stage import STAMP_JITTER, TubeStage
+
+if TYPE_CHECKING:
+    from action_understanding.records import Floats
+
+GivenBoxes = Mapping[int, Mapping[int, tuple[float, float, float, float]]]
+"""By frame number from 0, and then by actor id, a box."""
+
+
+def observe_boxes(stage: TubeStage, frames: Iterable[Frame], boxes: GivenBoxes) -> Iterator[Tubes]:
+    """Yield each frame's given boxes, with the stage's pose and features at its pose rate.
+
+    Where no pose fits a box, the keypoints are zero, and so is their confidence.
+    """
+    poses: dict[int, Pose | None] = {}
+    measured: dict[int, Observation] = {}
+    measured_at = -math.inf
+    for number, frame in enumerate(frames):
+        given = {i: np.array(box, np.float32) for i, box in boxes.get(number, {}).items()}
+        due = frame.stamp - measured_at >= stage.settings.pose_interval - STAMP_JITTER
+        if due or given.keys() - measured.keys():
+            measured_at = frame.stamp
+            poses = {i: _pose_in(stage, frame, box, poses.get(i)) for i, box in given.items()}
+            features = stage.describe(frame, list(given.values()))
+            measured = {
+                i: Observation(
+                    i,
+                    given[i],
+                    pose.keypoints if pose else np.zeros((17, 3), np.float32),
+                    pose.pose_3d if pose else np.zeros((17, 3), np.float32),
+                    features=vectors,
+                )
+                for (i, pose), vectors in zip(poses.items(), features, strict=True)
+            }
+        age = frame.stamp - measured_at
+        actors = tuple(replace(measured[i], box=box, pose_age=age) for i, box in given.items())
+        yield Tubes(frame.stamp, frame.image.shape[1], frame.image.shape[0], actors)
+
+
+def _pose_in(stage: TubeStage, frame: Frame, box: Floats, last: Pose | None) -> Pose | None:
+    if last:
+        (pose,) = measure_poses(stage.pose_network, frame.image, [last.crop])
+        if pose.presence >= PRESENT and iou(pose.box, box) > 0.35:
+            return pose
+    return find_pose(stage.pose_network, frame.image, box, [])
