@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 _NUMBER = r"(?:\d{1,12}(?:[.,]\d*)?|[.,]\d+)"
 _BLANKS = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -11,7 +12,8 @@ _BLANKS = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "na
 def normalise_name(text: str) -> str:
     """Return the one spelling of a name: `High  Five` becomes `high_five`."""
     # Spreadsheets mark text with a leading apostrophe.
-    return "_".join(text.strip().removeprefix("'").lower().split())
+    plain = unicodedata.normalize("NFKC", text).strip().removeprefix("'")
+    return "_".join(plain.lower().split())
 
 
 def is_blank(text: str) -> bool:

@@ -6,6 +6,7 @@ import logging
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -131,7 +132,8 @@ class _Reader:
         text = row["source"]
         if not text or "\0" in text:
             raise row.error("source", "it is empty: name a video or bag in every row")
-        for spelling in (text, text.replace("\\", "/"), text.removeprefix("'")):
+        # Windows separates folders with backslashes, and macOS splits accents from their letters.
+        for spelling in (text, unicodedata.normalize("NFC", text.replace("\\", "/"))):
             path = self._folder / os.path.expanduser(spelling)  # noqa: PTH111 - never raises
             if os.access(path, os.F_OK):
                 return path.resolve()

@@ -108,7 +108,7 @@ class _Canvas:
         self._height, self._width = image.shape[:2]
         self._zoom = np.array([self._width / tubes.width, self._height / tubes.height])
         side = min(self._width, self._height)
-        self._scale = max(0.3, side / 1000)
+        self._scale = max(0.33, side / 1000)
         self._weight = max(1, round(side / 600))
         self._stroke = max(1, round(side / 300))
         self._margin = max(1, round(side / 160))
@@ -165,7 +165,8 @@ class _Canvas:
             np.clip(lefts, 0, max(self._width - width, 0)),
             np.clip(tops, 0, max(self._height - height, 0)),
         )
-        cost = np.hypot(xs - x, ys - y)
+        # Moving down would cover the actor, so moving aside is cheaper.
+        cost = np.hypot(xs - x, 3 * (ys - y))
         for left, top, right, bottom in self._cards:
             across = np.minimum(xs + width, right) - np.maximum(xs, left)
             down = np.minimum(ys + height, bottom) - np.maximum(ys, top)

@@ -8,6 +8,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -83,23 +84,28 @@ class Bag:
         self._resources.close()
 
     def _types(self, topic: Topic) -> Typestore:
+        with suppress(KeyError, TypesysError):
+            return _embedded_types(topic)
         # Every distribution after Humble puts the definitions into its bags.
-        types = get_typestore(Stores.EMPTY if topic.definition else Stores.ROS2_HUMBLE)
-        with suppress(TypesysError):
-            if re.search(r"^\s*module \w+\s*\{", topic.definition, re.MULTILINE):
-                files = re.split(r"={80}\nIDL: .*\n", topic.definition)
-                parsed = (get_types_from_idl(text) for text in files if text.strip())
-                types.register({name: kind for each in parsed for name, kind in each.items()})
-            elif topic.definition:
-                types.register(get_types_from_msg(topic.definition, topic.message_type))
-        if topic.message_type not in types.types:
-            types = get_typestore(Stores.ROS2_HUMBLE)
+        types = get_typestore(Stores.ROS2_HUMBLE)
         if topic.message_type not in types.types:
             raise SourceError(
                 f"{self.path} does not define {topic.message_type}, the type of {topic.name}: "
                 "use a topic of a standard type, or record with Jazzy or later"
             )
         return types
+
+
+def _embedded_types(topic: Topic) -> Typestore:
+    """Parse the bag's own definition. KeyError means that it is missing or incomplete."""
+    types = get_typestore(Stores.EMPTY)
+    if re.search(r"^\s*module \w+\s*\{", topic.definition, re.MULTILINE):
+        for text in filter(str.strip, re.split(r"={80}\nIDL: .*\n", topic.definition)):
+            types.register(get_types_from_idl(text))
+    elif topic.definition:
+        types.register(get_types_from_msg(topic.definition, topic.message_type))
+    types.get_msgdef(topic.message_type)
+    return types
 
 
 class _Part:
@@ -141,24 +147,22 @@ class _Part:
         """Yield a topic's times of receipt, in nanoseconds, and its serialised messages."""
         if not self.topics[topic]:
             return
-        last, count, failure = -1, 0, None
+        count = 0
         if self._reader:
             entries = [e for e in self._reader.connections if Topic(e.topic, e.msgtype) == topic]
-            try:
-                for _, last, data in self._reader.messages(entries):
+            with suppress(Exception):
+                for _, received, data in self._reader.messages(entries):
                     count += 1
-                    yield last, data
+                    yield received, data
                 return
-            except Exception as error:
-                failure = error
-        for found, received, data in self._scan(self._path):
-            if found == topic and received > last:
-                count += 1
-                yield received, data
-        if failure:
+        scanned = (record for record in self._scan(self._path) if record[0] == topic)
+        for _, received, data in islice(scanned, count, None):
+            count += 1
+            yield received, data
+        if count < self.topics[topic]:
             LOG.warning(
-                "%s is damaged (%s): read %d of %d messages on %s",
-                *(self._file, failure, count, self.topics[topic], topic.name),
+                "%s is damaged: read %d of %d messages on %s",
+                *(self._file, count, self.topics[topic], topic.name),
             )
 
 

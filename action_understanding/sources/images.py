@@ -152,7 +152,9 @@ def _decode_compressed(format_name: str, data: Pixels) -> Pixels:
     if "compresseddepth" in format_name.lower():
         _refuse_other_streams(format_name)
     try:
-        with Image.open(io.BytesIO(data), formats=["JPEG", "PNG", "TIFF", "WEBP", "BMP"]) as header:
+        with Image.open(
+            io.BytesIO(data.data), formats=["JPEG", "PNG", "TIFF", "WEBP", "BMP"]
+        ) as header:
             size, kind = header.size, header.format
     except Image.DecompressionBombError as error:
         raise SourceError(

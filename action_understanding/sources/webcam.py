@@ -24,10 +24,11 @@ class WebcamSource(Source):
 
     def __init__(self, index: int) -> None:
         super().__init__(f"webcam {index}", ())
-        # OpenCV would print a warning for each backend that it tries.
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        # OpenCV would print a warning for each backend that it tries. Version 5 moved the switch.
+        set_log_level = getattr(cv2.utils, "logging", cv2).setLogLevel
+        level = set_log_level(0)
         self._capture = cv2.VideoCapture(index)
-        cv2.utils.logging.setLogLevel(level)
+        set_log_level(level)
         if not self._capture.isOpened():
             raise SourceError(
                 f"cannot open webcam {index}: check that it is plugged in, that no other program "

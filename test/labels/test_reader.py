@@ -21,7 +21,7 @@ def folder(tmp_path_factory):
     """Two videos of 100 seconds."""
     folder = tmp_path_factory.mktemp("labels")
     (folder / "clips").mkdir()
-    for name in ("clips/a.mkv", "clips/b.mkv", "#2.mkv"):
+    for name in ("clips/a.mkv", "clips/b.mkv", "#2.mkv", "caf\u00e9.mkv"):
         write_video(folder / name, pictures(2), [0, 99.96])
     return folder
 
@@ -78,6 +78,11 @@ def test_titles_gaps_and_comments_are_skipped_and_rows_keep_their_numbers(folder
 
 def test_a_file_whose_name_starts_with_a_hash_is_no_comment(folder):
     assert read(folder, f"{HEADER}\n#2.mkv,none\n")[0].source == folder / "#2.mkv"
+
+
+def test_an_accent_may_be_stored_apart_from_its_letter(folder):
+    [label] = read(folder, f"{HEADER}\ncafe\u0301.mkv,Touche\u0301,1,2\n")
+    assert (label.source.name, label.action) == ("caf\u00e9.mkv", "touch\u00e9")
 
 
 def test_two_spellings_of_a_source_share_a_group(folder):

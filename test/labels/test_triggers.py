@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -97,6 +100,37 @@ def test_times_count_from_the_chosen_camera(tmp_path):
     frames = camera(pictures(1), "/left") + camera(pictures(1), "/right", EPOCH + 0.5)
     bag = write_bag(tmp_path / "run", frames + signals(), types=TYPES)
     assert contact(bag, "/button", topic="/right") == pytest.approx(1.5, abs=1e-5)
+
+
+IDL = (
+    "=" * 80
+    + """
+IDL: lab/msg/Gripper
+module lab { module msg { struct Gripper { float width; sequence<boolean> pads; }; }; };
+"""
+)
+
+
+def redefined(folder, encoding, definition):
+    bag = write_bag(folder / "run", camera(pictures(1)) + signals(), "sqlite3", types=TYPES)
+    with closing(sqlite3.connect(bag / "run.db3", isolation_level=None)) as database:
+        database.execute(
+            "UPDATE message_definitions SET encoding = ?, encoded_message_definition = ? "
+            "WHERE topic_type = 'lab/msg/Gripper'",
+            (encoding, definition),
+        )
+    return bag
+
+
+def test_a_type_may_be_defined_in_idl(tmp_path):
+    bag = redefined(tmp_path, "ros2idl", IDL)
+    assert contact(bag, "/gripper.pads[1]") == pytest.approx(2.3, abs=1e-5)
+
+
+@pytest.mark.parametrize("definition", ["", "lab/Missing part"])
+def test_a_type_that_the_bag_does_not_define_is_named(tmp_path, definition):
+    with pytest.raises(LabelError, match="does not define lab/msg/Gripper"):
+        contact(redefined(tmp_path, "ros2msg", definition), "/gripper.pads[1]")
 
 
 def test_a_cut_bag_keeps_its_own_types(tmp_path):
