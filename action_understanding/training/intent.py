@@ -23,16 +23,18 @@ from action_understanding.intent.model import IntentModel
 from action_understanding.intent.network import CLASSES, MASKED, NORMAL, initial_weights, reason
 from action_understanding.intent.windows import LONGEST_GAP_SECONDS, Timeline, Track, poses_of
 from action_understanding.training.intent_augmentation import augmented_windows
+from action_understanding.training.intent_labels import frame_targets, is_anonymous
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from action_understanding.records import Floats, Tubes
+    from action_understanding.training.recordings import Recording
 
     Indices = NDArray[np.intp]
 
 MEMBERS = 4
-STEPS = 1000
+STEPS = 700
 BATCH = 96
 LEARNING_RATE = 6e-3
 WEIGHT_DECAY = 0.1
@@ -70,6 +72,22 @@ class Episode:
                 track.add(tubes.stamp - actor.pose_age, pose)
                 latest[actor.actor_id] = len(track.stamps) - 1
         return latest
+
+
+def labelled_episodes(recordings: Sequence[Recording], act: str) -> list[Episode]:
+    """Apply the paper's rule to labelled recordings."""
+    anonymous = is_anonymous(recordings, act)
+    episodes = []
+    for recording in recordings:
+        episode = Episode(recording.group)
+        targets = frame_targets(recording, act, anonymous)
+        for tubes, in_frame in zip(recording.tubes, targets, strict=True):
+            latest = episode.add_frame(tubes)
+            for label, actor_ids in in_frame:
+                if candidates := tuple((i, latest[i]) for i in actor_ids if i in latest):
+                    episode.moments.append(Moment(label, candidates))
+        episodes.append(episode)
+    return episodes
 
 
 class Trained(NamedTuple):
@@ -140,6 +158,11 @@ def _folds(episodes: Sequence[Episode], act: str) -> dict[str, int]:
         raise LabelError(
             f"someone is seen to {act} in {len(acting)} group(s), and validation needs two: "
             "label more recordings, or give them different groups"
+        )
+    if not any(moment.label == NORMAL for each in episodes for moment in each.moments):
+        raise LabelError(
+            f"everyone in view is always about to {act} or doing so: add recordings of normal "
+            "behaviour, as rows whose action is none"
         )
     count = min(MEMBERS, len(acting))
     return assign_folds(acting, count) | assign_folds(groups - acting, count)

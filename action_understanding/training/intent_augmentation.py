@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 LEFT_FOR_RIGHT = [0, *(i + 1 if i % 2 else i - 1 for i in range(1, KEYPOINTS)), 17, 18, 19, 20]
 
 SPEED = 1.5
-ZOOM = 1.5
-PAN_DIAGONALS = 0.1
+ZOOM = 2.0
+PAN_DIAGONALS = 0.2
 ROLL_RADIANS = 0.04
 LATE_SHARE = 0.25
 MISSING_SHARES = ((HEAD, 0.15), (slice(ELBOWS.start, WRISTS.stop), 0.1), (NEIGHBOUR, 0.2))

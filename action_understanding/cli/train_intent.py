@@ -1,0 +1,107 @@
+"""`action-understanding train intent`: learn to see an act coming from labelled recordings."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from action_understanding.errors import LabelError, OutputError, SettingError
+from action_understanding.files import atomic_write
+from action_understanding.labels import Label, normalise_name, read_labels
+from action_understanding.records import IDLE
+from action_understanding.settings import TubeSettings
+from action_understanding.training.intent_labels import ACT_JOINER
+
+MAX_STEPS = 100_000
+SHOWN = {
+    "auroc": "AUROC",
+    "accuracy": "accuracy",
+    "f1": "macro F1",
+    "calibration_error": "calibration error",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's arguments."""
+    add = parser.add_argument
+    add("labels", type=Path, metavar="LABELS", help="the label table, a CSV file")
+    add("--out", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    add("--act", metavar="NAME", help="the one action to look out for (default: any in the table)")
+    add("--steps", type=int, metavar="N", help="how many batches to train on")
+    add("--seed", type=int, default=0, metavar="N", help="the random seed (default: %(default)s)")
+    add("--topic", metavar="T", help="the image topic, in bags that have several")
+    for option, default, meaning in (
+        ("--device", TubeSettings.device, "where tubes are extracted: auto, cpu, cuda or cuda:N"),
+        ("--detector", TubeSettings.detector, "a hub id or folder that `setup` has prepared"),
+    ):
+        add(option, metavar="D", default=default, help=f"{meaning} (default: %(default)s)")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    """Train, write the model, and print how it does on groups that it did not see."""
+    if arguments.steps is not None and not 1 <= arguments.steps <= MAX_STEPS:
+        raise SettingError(f"--steps is {arguments.steps}: give a value from 1 to {MAX_STEPS}")
+    if arguments.seed < 0:
+        raise SettingError(f"--seed is {arguments.seed}: give 0 or more")
+    settings = TubeSettings(device=arguments.device, detector=arguments.detector)
+    labels = read_labels(arguments.labels, arguments.topic)
+    act = _choose_act(labels, arguments.act)
+    out = arguments.out.resolve()
+    inputs = {arguments.labels.resolve(), *(label.source.resolve() for label in labels)}
+    if inputs & {out, *out.parents}:
+        raise OutputError(f"{arguments.out} is an input or lies in one: name another file to write")
+
+    # Imported late, so that `--help` and a mistake in the table are answered at once.
+    import torch
+
+    from action_understanding.evaluation.intent import score_probabilities
+    from action_understanding.training.intent import STEPS, labelled_episodes, train_intent
+    from action_understanding.training.recordings import load_recordings
+
+    # Opened first, so that a path which cannot be written costs no training time.
+    with atomic_write(arguments.out) as partial:
+        episodes = labelled_episodes(load_recordings(labels, settings, topic=arguments.topic), act)
+        # The network is too small to gain from threads, and one keeps the result repeatable.
+        torch.set_num_threads(1)
+        trained = train_intent(episodes, act, arguments.steps or STEPS, arguments.seed)
+        scores = score_probabilities(trained.probabilities, trained.labels, trained.groups)
+        replace(trained.model, validation=scores).save(partial)
+    print(_summary(act, scores, len(set(trained.groups))))
+    print(f"wrote {arguments.out}")
+    return 0
+
+
+def _choose_act(labels: Sequence[Label], wanted: str | None) -> str:
+    actions = sorted({label.action for label in labels} - {IDLE})
+    if not actions:
+        raise LabelError("every row's action is none: add a row for each time the act happens")
+    if wanted is not None:
+        if normalise_name(wanted) not in actions:
+            raise LabelError(f"no row's action is {wanted}: give --act one of {', '.join(actions)}")
+        actions = [normalise_name(wanted)]
+    act = ACT_JOINER.join(actions)
+    if len({label.group for label in labels if label.action in actions}) < 2:
+        raise LabelError(
+            f"{act} happens in one group only, and validation needs two: label more recordings, "
+            "or give them different groups"
+        )
+    return act
+
+
+def _summary(act: str, scores: Mapping[str, Any], groups: int) -> str:
+    counts = ", ".join(f"{count} {name}" for name, count in scores["moments"].items())
+    lines = [
+        f"{act}, on groups left out of training ({groups} groups; moments: {counts})",
+        f"{'':18}{'model':>6}{'95% interval':>17}{'chance':>8}",
+    ]
+    for name, title in SHOWN.items():
+        low, high = scores["intervals"][name]
+        lines.append(
+            f"{title:18}{scores[name]:6.3f}{low:8.3f} to {high:5.3f}{scores['chance'][name]:8.3f}"
+        )
+    if scores["intervals"]["auroc"][0] <= 0.5:
+        lines.append("This is not clearly better than chance: label more recordings before use.")
+    return "\n".join(lines)
