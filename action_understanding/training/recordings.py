@@ -91,7 +91,7 @@ def pick_actors(label: Label, recording: Sequence[Tubes]) -> tuple[int, ...]:
         for actor in tubes.actors:
             share = share_inside(actor.box, np.array(label.region)) if label.region else 1
             if share > 0.3:
-                inside.setdefault(actor.actor_id, float(share))
+                inside[actor.actor_id] = max(inside.get(actor.actor_id, 0), float(share))
     # A region typed too tight still picks whoever fills it best.
     enough = min(INSIDE, max(inside.values(), default=0))
     return tuple(actor_id for actor_id, share in inside.items() if share >= enough)

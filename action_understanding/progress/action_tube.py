@@ -1,0 +1,149 @@
+"""Opens and closes action tubes on one actor's track, with no look-ahead."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from action_understanding.records import ActorProgress, Event, Forecast
+
+if TYPE_CHECKING:
+    from action_understanding.progress.actions import Action
+    from action_understanding.progress.estimator import Estimate
+    from action_understanding.records import Floats
+
+SMOOTHING_SECONDS = 0.1
+SETTLING_SECONDS = 0.15
+"""No action starts on the first glimpse of someone."""
+
+KEEP = 0.15
+"""The probability below which a running action is over."""
+
+REPLACE = 0.7
+"""The probability at which another action takes over, the first having been a mistake."""
+
+NEARLY_DONE = 0.75
+TOO_LATE = 0.85
+"""An action first recognised beyond this progress is only the tail of one."""
+
+OVERRUN = 0.15
+"""The `end` waits until it is this many seconds past, unless the action has plainly stopped."""
+
+
+@dataclass
+class _Tube:
+    index: int
+    action_id: int
+    passed: int = 1
+    progress: float = 0.0
+
+
+class ActionTracker:
+    """Turns one actor's estimates into a steady report, and fires each event once."""
+
+    def __init__(self, actor_id: int, actions: Sequence[Action], action_ids: Iterator[int]) -> None:
+        self._actor_id, self._actions, self._action_ids = actor_id, actions, action_ids
+        self._belief: Floats | None = None
+        self._age = 0.0
+        self._tube: _Tube | None = None
+        self._just_ended: int | None = None
+        self._report = ActorProgress(actor_id, np.zeros(4), 1.0)
+
+    def observe(
+        self, stamp: float, elapsed: float, estimate: Estimate, partner_id: int, threshold: float
+    ) -> list[Event]:
+        """Take in the network's newest estimate, and return the events that it brings."""
+        gain = -math.expm1(-elapsed / SMOOTHING_SECONDS)
+        before = estimate.probabilities if self._belief is None else self._belief
+        belief = self._belief = before + gain * (estimate.probabilities - before)
+        self._age += elapsed
+        best = int(belief[:-1].argmax())
+
+        events = []
+        if tube := self._tube:
+            end_in = estimate.times[tube.index][-1, 1]
+            replaced = best != tube.index and belief[best] >= max(REPLACE, threshold)
+            done = tube.progress >= NEARLY_DONE and tube.passed == len(estimate.times[tube.index])
+            stopped = belief[tube.index] < KEEP and belief[-1] > 0.5
+            if replaced or stopped or (done and end_in < -OVERRUN):
+                events.append(self._close(tube, stamp, "end" if done else "aborted"))
+                self._just_ended = tube.index if done else None
+        if self._just_ended is not None and (
+            belief[self._just_ended] < KEEP or estimate.progress[self._just_ended] < 0.4
+        ):
+            self._just_ended = None
+        if (
+            self._tube is None
+            and belief[best] >= threshold
+            and best != self._just_ended
+            and estimate.progress[best] < TOO_LATE
+            and self._age >= SETTLING_SECONDS
+        ):
+            self._tube = _Tube(best, next(self._action_ids))
+            events.append(self._event(self._tube, stamp, "start"))
+
+        self._report = ActorProgress(self._actor_id, self._report.box, float(belief[-1]))
+        if tube := self._tube:
+            action = self._actions[tube.index]
+            tube.progress = max(tube.progress, float(estimate.progress[tube.index]))
+            earliest, expected, latest = np.maximum.accumulate(
+                estimate.times[tube.index]
+            ).T.tolist()
+            self._report = replace(
+                self._report,
+                confidence=float(belief[tube.index]),
+                action=action.name,
+                action_id=tube.action_id,
+                progress=tube.progress,
+                progress_spread=float(estimate.spread[tube.index]),
+                upcoming=tuple(
+                    Forecast(name, stamp + expected[k], stamp + earliest[k], stamp + latest[k])
+                    for k, name in enumerate(action.events[1:])
+                ),
+                target_id=partner_id,
+            )
+        return events
+
+    def advance(self, stamp: float, frame_seconds: float) -> list[Event]:
+        """Fire the action's own events that fall nearer to this frame than to the next."""
+        events = []
+        if tube := self._tube:
+            for forecast in self._report.upcoming[tube.passed - 1 : -1]:
+                if forecast.expected > stamp + frame_seconds / 2:
+                    break
+                tube.passed += 1
+                events.append(self._event(tube, stamp, forecast.event))
+        return events
+
+    def report(self, stamp: float, box: Floats) -> ActorProgress:
+        """Return what the actor is doing. No forecast lies before `stamp`."""
+        if not (tube := self._tube):
+            return replace(self._report, box=box)
+        action = self._actions[tube.index]
+        phase = action.phases[tube.passed - 1]
+        return replace(
+            self._report,
+            box=box,
+            phase=phase.name,
+            phase_kind="telic" if phase.telic else "atelic",
+            passed=action.events[: tube.passed],
+            upcoming=tuple(
+                Forecast(f.event, *(max(t, stamp) for t in (f.expected, f.earliest, f.latest)))
+                for f in self._report.upcoming[tube.passed - 1 :]
+            ),
+        )
+
+    def abort(self, stamp: float) -> list[Event]:
+        """Give up the running action, if any, as when the actor is gone."""
+        return [self._close(self._tube, stamp, "aborted")] if self._tube else []
+
+    def _close(self, tube: _Tube, stamp: float, name: str) -> Event:
+        self._tube = None
+        return self._event(tube, stamp, name)
+
+    def _event(self, tube: _Tube, stamp: float, name: str) -> Event:
+        return Event(stamp, self._actor_id, tube.action_id, self._actions[tube.index].name, name)

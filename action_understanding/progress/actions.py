@@ -1,0 +1,72 @@
+"""Actions as chains of events and phases, and the progress that each moment stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from action_understanding.records import Floats
+
+
+@dataclass(frozen=True)
+class Phase:
+    """The stretch between two events. A telic one heads for a goal; an atelic one just goes on."""
+
+    name: str
+    telic: bool = True
+
+
+@dataclass(frozen=True)
+class Action:
+    """A class of action.
+
+    Attributes:
+        events: The punctual phases, from `start` to `end`.
+        phases: The durative phases between them, so one fewer.
+        durations: The prototype: each phase's mean length in seconds over the training set.
+    """
+
+    name: str
+    events: tuple[str, ...]
+    phases: tuple[Phase, ...]
+    durations: tuple[float, ...] = ()
+
+    @cached_property
+    def boundaries(self) -> Floats:
+        """The progress at each event, which is linear progress on the prototype."""
+        return np.cumsum([0.0, *self.durations]) / sum(self.durations)
+
+    @property
+    def telic(self) -> bool:
+        """Whether any phase is telic, so that there is progress to learn."""
+        return any(phase.telic for phase in self.phases)
+
+    def progress(self, event_times: Floats, times: Floats) -> Floats:
+        """Return the true progress at `times` in an instance whose events are at `event_times`.
+
+        A telic phase runs evenly from one boundary's value to the next over its own length, and an
+        atelic one stays halfway between them.
+        """
+        progress = np.interp(times, event_times, self.boundaries)
+        for k, phase in enumerate(self.phases):
+            if not phase.telic:
+                within = (times > event_times[k]) & (times < event_times[k + 1])
+                progress[within] = self.boundaries[k : k + 2].mean()
+        return np.asarray(progress)
+
+    @classmethod
+    def between(cls, name: str, events: Sequence[str]) -> Action:
+        """Return an action with a telic phase leading to each event, which is linear with none."""
+        phases = [f"to_{event}" for event in (*events, "end")] if events else [name]
+        return cls(name, ("start", *events, "end"), tuple(map(Phase, phases)))
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Action:
+        """Undo `dataclasses.asdict`."""
+        phases = tuple(Phase(**phase) for phase in fields["phases"])
+        return cls(fields["name"], tuple(fields["events"]), phases, tuple(fields["durations"]))

@@ -1,0 +1,123 @@
+"""Runs ProgressNet online, with one recurrent state per actor and one step for all of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from action_understanding.errors import ModelError
+from action_understanding.progress.features import pose_inputs, posture, time_inputs
+from action_understanding.progress.network import TIME_SCALE, Heads, event_offsets, step
+
+if TYPE_CHECKING:
+    from action_understanding.progress.model import ProgressModel
+    from action_understanding.progress.sampling import Sample
+    from action_understanding.records import Floats, Observation
+
+NOISE_WIDTH = 32
+NOBODY = np.zeros((17, 3), np.float32)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What the network makes of one actor at one step, before any decision.
+
+    Attributes:
+        probabilities: Of each action, and lastly of being idle.
+        progress: Of each action, if that is the one under way. So is `spread`.
+        times: For each action, the seconds to its events after `start` as (events, 3): earliest,
+            expected and latest. They are negative once past.
+    """
+
+    probabilities: Floats
+    progress: Floats
+    spread: Floats
+    times: Sequence[Floats]
+
+    @property
+    def expected_progress(self) -> float:
+        """The progress if some action is under way, whichever it is."""
+        weights = self.probabilities[:-1] + 1e-9
+        return float(weights @ self.progress / weights.sum())
+
+
+class Estimator:
+    """Holds each actor's state from their first sample until `forget`."""
+
+    def __init__(self, model: ProgressModel) -> None:
+        self._model = model
+        offsets = event_offsets(model.actions)
+        self._events = list(map(slice, offsets, offsets[1:]))
+        shape = (len(model.members["fc7.bias"]), 2 * sum(model.architecture.widths))
+        self._fresh = np.zeros(shape, np.float32)
+        self._states: dict[int, Floats] = {}
+        self._postures: dict[int, Floats] = {}
+        self._random = np.random.default_rng(0)
+
+    def forget(self, actor_id: int) -> None:
+        """Drop an actor's state."""
+        self._states.pop(actor_id, None)
+        self._postures.pop(actor_id, None)
+
+    def update(self, samples: Sequence[Sample]) -> list[Estimate]:
+        """Step the samples' actors, who must differ, and return an estimate for each."""
+        if not samples:
+            return []
+        model = self._model
+        ids = [sample.actor.actor_id for sample in samples]
+        elapsed = np.array(
+            [s.elapsed * (i in self._states) for i, s in zip(ids, samples, strict=True)]
+        )
+        parts = [self._read(name, samples, elapsed) for name in model.architecture.inputs]
+        inputs = np.concatenate([time_inputs(elapsed), *parts], axis=1)
+        inputs = np.nan_to_num(
+            (inputs - model.scaling["mean"]) * model.scaling["gain"], False, 0, 0, 0
+        )
+        state = np.stack([self._states.get(i, self._fresh) for i in ids], axis=1)
+        output, state = step(model.architecture, model.members, inputs, state)
+        self._states.update(zip(ids, state.transpose(1, 0, 2), strict=True))
+
+        heads = Heads.split(output, len(model.actions))
+        odds = np.exp(heads.classes - heads.classes.max(axis=-1, keepdims=True))
+        probabilities = (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)
+        progress = 0.5 + 0.5 * np.tanh(0.5 * heads.progress).mean(axis=0)
+        spread = np.exp(np.minimum(heads.spread.mean(axis=0), 0)) * model.calibration.spread
+        scaled = np.sort(heads.times.mean(axis=0), axis=-1)
+        scaled += (scaled - scaled[..., 1:2]) * (model.calibration.interval - 1)
+        times = TIME_SCALE * np.sinh(scaled.clip(-8, 8))
+        return [
+            Estimate(probabilities[i], progress[i], spread[i], [times[i, e] for e in self._events])
+            for i in range(len(samples))
+        ]
+
+    def _read(self, name: str, samples: Sequence[Sample], elapsed: Floats) -> Floats:
+        if name == "noise":
+            return self._random.standard_normal((len(samples), NOISE_WIDTH), np.float32)
+        if name == "appearance":
+            return project_appearance(self._model.scaling["fc6"], [s.actor for s in samples])
+        now = posture(*paired_keypoints(samples))
+        ids = [sample.actor.actor_id for sample in samples]
+        before = np.array([self._postures.get(i, row) for i, row in zip(ids, now, strict=True)])
+        self._postures.update(zip(ids, now, strict=True))
+        return pose_inputs(now, before, elapsed)
+
+
+def paired_keypoints(samples: Sequence[Sample]) -> tuple[Floats, Floats]:
+    """Return the actors' keypoints and their partners', each (samples, 17, 3)."""
+    return (
+        np.array([s.actor.keypoints for s in samples]),
+        np.array([s.partner.keypoints if s.partner else NOBODY for s in samples]),
+    )
+
+
+def project_appearance(fc6: Floats, actors: Sequence[Observation]) -> Floats:
+    """Return the actors' appearance, reduced by the frozen FC6."""
+    if any(len(actor.features.get("appearance", ())) != len(fc6) for actor in actors):
+        raise ModelError(
+            "the progress model needs the feature `appearance`, which the tubes lack: "
+            "add it to the tube node's `features`"
+        )
+    return np.array([actor.features["appearance"] for actor in actors], np.float32) @ fc6

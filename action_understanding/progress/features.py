@@ -1,0 +1,108 @@
+"""What ProgressNet reads from a pose and the partner's pose.
+
+Lengths are in torsos and measured from the hips, so where people stand in the picture, and its
+resolution, say nothing. Any leading dimensions are kept.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from action_understanding.records import Floats
+
+NOSE, EARS, SHOULDERS, HIPS = 0, slice(3, 5), slice(5, 7), slice(11, 13)
+WRISTS, KNEES, ANKLES = slice(9, 11), slice(13, 15), slice(15, 17)
+LEFT, RIGHT = slice(5, 17, 2), slice(6, 17, 2)
+MIRRORED = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11, 14, 13, 16, 15]
+
+FRAME = 3
+"""A posture starts with the hips' x and y and the body's size, in pixels."""
+
+
+def _mean(pair: Floats) -> Floats:
+    return (pair[..., 0, :] + pair[..., 1, :]) / 2
+
+
+def _length(vectors: Floats) -> Floats:
+    return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
+
+
+def body_frame(keypoints: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the hips (..., 2), the torso's length, and the facing from -1 (left) to 1 (right)."""
+    points = keypoints[..., :2]
+    hips = _mean(points[..., HIPS, :])
+    torso = _length(_mean(points[..., SHOULDERS, :]) - hips)
+    knees = points[..., KNEES, :]
+    legs = _length(knees - points[..., HIPS, :]) + _length(points[..., ANKLES, :] - knees)
+    # The legs steady the size when the torso leans towards the camera.
+    trust = 0.5 * np.maximum(keypoints[..., 15, 2], keypoints[..., 16, 2])
+    size = np.maximum((1 - trust) * torso + trust * legs.max(axis=-1) / 1.4, 1)
+    nose = points[..., NOSE, 0] - _mean(points[..., EARS, :])[..., 0]
+    return hips, size, np.tanh(nose / (0.07 * size))
+
+
+def posture(own: Floats, partner: Floats) -> Floats:
+    """Describe one moment, from two sets of keypoints (..., 17, 3). No partner is all zeros."""
+    both = np.stack([own, partner]).astype(np.float32)
+    hips, size, facing = body_frame(both)
+    present = partner[..., 2].any(axis=-1)[..., None]
+    points = (both[..., :2] - hips[..., None, :]) / size[..., None, None]
+    apart = (hips[1] - hips[0]) / size[0][..., None]
+    side = np.tanh(2 * apart[..., 0])
+
+    # From the side, left and right are often mixed up. The larger and the smaller of each pair,
+    # measured the way that the person faces, are free of that and of mirroring.
+    ahead = points.copy()
+    ahead[..., 0] *= np.stack([facing[0], -side])[..., None]
+    left, right = ahead[..., LEFT, :], ahead[..., RIGHT, :]
+    limbs = np.concatenate(
+        [np.maximum(left, right), np.minimum(left, right), ahead[..., :1, :]], axis=-2
+    ).reshape(*facing.shape, -1)
+    reach = _length(points[..., WRISTS, :] - points[..., SHOULDERS, :])
+    spread = np.abs(points[..., LEFT, 0] - points[..., RIGHT, 0])
+
+    # How near this person's hands and feet come to the partner's hands, head, chest and hips.
+    theirs = (both[1, ..., :2] - hips[0][..., None, :]) / size[0][..., None, None]
+    targets = theirs[..., [9, 10, 0, 5, 6, 11], :]
+    gaps = _length(points[0][..., [9, 10, 15, 16], None, :] - targets[..., None, :, :])
+    nearest = np.minimum(gaps[..., ::2, :], gaps[..., 1::2, :])
+    nearest[..., 1] = np.minimum(nearest[..., 0], nearest[..., 1])
+    closeness = np.exp(-nearest[..., 1:]).reshape(*side.shape, -1)
+    relation = np.stack(
+        [np.exp(-np.abs(apart[..., 0]) / 2), np.tanh(apart[..., 1]), side * facing[0],
+         side * facing[1], np.ones_like(side)],
+        axis=-1,
+    )  # fmt: skip
+    return np.concatenate(
+        [
+            hips[0],
+            size[0][..., None],
+            facing[0][..., None],
+            points[0][..., [0, *range(5, 11), *range(13, 17)], :].reshape(*side.shape, -1),
+            limbs[0],
+            np.sort(reach[0]),
+            spread[0],
+            np.maximum(both[0][..., LEFT, 2], both[0][..., RIGHT, 2])[..., [2, 3, 5]],
+            np.concatenate([limbs[1], np.sort(reach[1]), closeness, relation], axis=-1) * present,
+        ],
+        axis=-1,
+    )
+
+
+def pose_inputs(now: Floats, before: Floats, elapsed: Floats) -> Floats:
+    """Return the network's pose input from two postures, `elapsed` seconds apart (0 at first)."""
+    rate = ((elapsed > 0) / np.maximum(elapsed, 0.05)).astype(np.float32)[..., None]
+    change = (now - before) * rate
+    travel = change[..., :FRAME] / now[..., FRAME - 1 : FRAME]
+    forward = travel[..., :1] * now[..., FRAME : FRAME + 1]
+    speeds = np.concatenate([forward, np.abs(travel[..., :1]), travel, change[..., FRAME:]], -1)
+    # Squashing keeps one wild pose from swamping the state.
+    return np.concatenate([now[..., FRAME:].clip(-4, 4), np.tanh(speeds / 4)], axis=-1)
+
+
+def time_inputs(elapsed: Floats) -> Floats:
+    """Return the network's sense of time: whether this is the first step, and the step's length."""
+    return np.stack([elapsed == 0, np.minimum(elapsed, 0.5) * 10], axis=-1).astype(np.float32)

@@ -1,0 +1,45 @@
+"""Makes one pair of poses look like other bodies, seen from elsewhere by a noisier camera."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from action_understanding.progress.features import MIRRORED, body_frame
+
+if TYPE_CHECKING:
+    from action_understanding.records import Floats
+
+# In torso lengths. The face moves as one, since the facing is read from its small distances.
+PARTS = [0, 0, 0, 0, 0, *range(1, 13)]
+BUILD = 0.05
+JITTER = 0.03
+ALONE = 0.1
+
+
+def disturb(own: Floats, partner: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
+    """Return changed copies of keypoints (windows, steps, 17, 3). An absent partner stays zero."""
+    both = np.stack([own, partner]).astype(np.float32)
+    windows, steps = own.shape[:2]
+
+    def chance(share: float) -> Floats:
+        return (random.random(windows) < share).astype(np.float32)
+
+    present = partner[..., 2].any(axis=-1) * (1 - chance(ALONE))[:, None]
+    size = np.median(body_frame(own)[1], axis=1)[:, None, None, None].astype(np.float32)
+    noise = random.standard_normal((2, windows, steps, 13, 2), np.float32)
+    noise *= random.uniform(0, JITTER, (windows, 1, 1, 1))
+    noise += random.normal(0, BUILD, (2, windows, 1, 13, 2))
+    noise[1] += random.normal(0, 0.12, (windows, 1, 1, 2))
+    points = both[..., :2] + noise[..., PARTS, :] * size
+
+    mirror = chance(0.5)
+    stretch = random.uniform(0.75, 1.2, windows) * (1 - 2 * mirror)
+    lean, slope = random.normal(0, 0.05, windows), random.normal(0, 0.08, windows)
+    view = np.array([[stretch, slope], [lean, np.ones(windows)]], np.float32).transpose(2, 0, 1)
+    both[..., :2] = (points.reshape(2, windows, -1, 2) @ view).reshape(points.shape)
+    both[..., 2] **= np.exp(random.normal(0, 0.5, (2, windows, 1, 17))).astype(np.float32)
+    swapped = mirror != chance(0.2)
+    both[:, swapped] = both[:, swapped][..., MIRRORED, :]
+    return both[0], both[1] * present[..., None, None]

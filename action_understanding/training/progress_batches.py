@@ -1,0 +1,231 @@
+"""Random windows of tracks, cropped, sped up and disturbed, with their targets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from action_understanding.progress.estimator import NOISE_WIDTH
+from action_understanding.progress.features import body_frame, pose_inputs, posture, time_inputs
+from action_understanding.progress.network import TIME_SCALE, event_offsets
+from action_understanding.training.pose_augmentation import disturb
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from action_understanding.progress.actions import Action
+    from action_understanding.records import Floats
+    from action_understanding.training.progress_recipe import Recipe
+    from action_understanding.training.progress_tracks import Performance, Track
+
+T = TypeVar("T")
+
+USUAL_STEP = 1 / 15
+STEP_SECONDS = (USUAL_STEP,) * 6 + (1 / 12.5, 1 / 10, 1 / 10, 1 / 7.5, 1 / 25)
+LONGEST_WINDOW = 150
+LONGEST_LEAD_IN = 1.5
+AFTERMATH = 0.4
+"""Seconds past the end during which progress and times are still taught."""
+
+SHORTEST_MARGIN = 0.12
+IDLE_SHARE = 0.3
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Windows as (windows, steps, ...).
+
+    Attributes:
+        classes: The action's place, the number of actions when idle, or `UNKNOWN`.
+        taught: Whose `progress` applies, or `UNKNOWN`.
+        times: Scaled times to every action's events, NaN where they do not apply.
+        resumable: By window, whether it starts idle, so that any earlier state may lead into it.
+    """
+
+    inputs: Floats
+    classes: NDArray[np.int64]
+    taught: NDArray[np.int64]
+    progress: Floats
+    times: Floats
+    resumable: NDArray[np.bool_]
+
+
+class BatchSource:
+    """Draws batches in which every action is equally common."""
+
+    def __init__(
+        self,
+        tracks: Sequence[Track],
+        actions: Sequence[Action],
+        recipe: Recipe,
+        random: np.random.Generator,
+    ) -> None:
+        self._actions, self._recipe, self._random = actions, recipe, random
+        self._offsets = event_offsets(actions)
+        performed = [(track, p) for track in tracks for p in track.performances]
+        by_action = ([tp for tp in performed if tp[1].action == a] for a in range(len(actions)))
+        self._performed = [pairs for pairs in by_action if pairs]
+        idle = np.array([_idle_seconds(track) for track in tracks])
+        self._idle = [track for track, seconds in zip(tracks, idle, strict=True) if seconds > 1]
+        # People beside an action are the look-alikes that matter, so they count as much as all the
+        # sources with nothing in them.
+        busy = {track.group for track, _ in performed}
+        beside = np.array([track.group in busy for track in self._idle], bool)
+        weights = np.sqrt(idle[idle > 1])
+        for part in (beside, ~beside):
+            weights[part] /= weights[part].sum() or 1
+        self._idle_odds = np.cumsum(weights) / (weights.sum() or 1)
+        self._bystanders = [t for t in self._idle if not t.performances and t.group in busy]
+        seconds = np.quantile([p.times[-1] - p.times[0] for _, p in performed], 0.8)
+        margin = 0.6 if self._idle else 0.1
+        self._steps = min(int((seconds + margin) / USUAL_STEP), LONGEST_WINDOW) + 2
+
+    def draw(self, windows: int) -> Batch:
+        """Return a new batch."""
+        shape = (windows, self._steps)
+        batch = Batch(
+            np.empty(0),
+            np.full(shape, len(self._actions)),
+            np.full(shape, UNKNOWN),
+            np.zeros(shape, np.float32),
+            np.full((*shape, self._offsets[-1]), np.nan, np.float32),
+            np.zeros(windows, bool),
+        )
+        own, partner, appearance, clocks = map(
+            np.array, zip(*(self._window(batch, row) for row in range(windows)), strict=True)
+        )
+        elapsed = np.diff(clocks, prepend=clocks[:, :1])
+        parts = [time_inputs(elapsed)]
+        for name in self._recipe.architecture.inputs:
+            if name == "pose":
+                now = posture(*disturb(own, partner, self._random))
+                parts.append(pose_inputs(now, np.roll(now, 1, axis=1), elapsed))
+            elif name == "appearance":
+                parts.append(appearance)
+            else:
+                parts.append(self._random.standard_normal((*shape, NOISE_WIDTH), np.float32))
+        inputs = np.concatenate(parts, axis=-1, dtype=np.float32)
+        return Batch(
+            inputs, batch.classes, batch.taught, batch.progress, batch.times, batch.resumable
+        )
+
+    def _window(self, batch: Batch, row: int) -> tuple[Floats, Floats, Floats, Floats]:
+        """Fill one row's targets, and return its keypoints, appearance and clock."""
+        random = self._random
+        track, first = self._choose()
+        speed = np.exp(random.uniform(*np.log(self._recipe.speeds)))
+        pace = STEP_SECONDS[random.integers(len(STEP_SECONDS))]
+        gaps = pace * (1 + 0.5 * random.poisson(0.6 * (random.random() < 0.2), self._steps))
+        moments = first + (np.cumsum(gaps) - gaps[0]) * speed
+        # The speed also drifts within the window, or else a clock would do after the first second.
+        sway, turn, phase = random.uniform((0, 1, 0), (0.25, 3, 2 * np.pi))
+
+        def clock(moment: Floats) -> Floats:
+            return (moment + sway / turn * np.sin(turn * moment + phase)) / speed
+
+        now = clock(moments)
+        for performance in track.performances:
+            if performance.times[0] <= moments[-1] and performance.times[-1] + AFTERMATH >= first:
+                self._teach(batch, row, performance.action, clock(performance.times), now)
+        for start, end in track.doubtful:
+            batch.classes[row, (moments >= start) & (moments <= end)] = UNKNOWN
+        folded, known = _fold(track, moments)
+        batch.classes[row, ~known] = batch.taught[row, ~known] = UNKNOWN
+        batch.times[row, ~known] = np.nan
+        batch.resumable[row] = batch.taught[row, 0] == UNKNOWN
+
+        place = np.interp(folded, track.stamps, np.arange(len(track.stamps)))
+        own, partner = _between(track.own, place), _between(track.partner, place)
+        if self._bystanders and not partner.any() and random.random() < 0.6:
+            partner = self._stand_in(own, moments)
+        return own, partner, track.appearance[place.round().astype(int)], now
+
+    def _choose(self) -> tuple[Track, float]:
+        """Return a track and the moment at which the window begins: the paper's crop."""
+        random = self._random
+        if self._idle and random.random() < IDLE_SHARE:
+            track = self._idle[int(np.searchsorted(self._idle_odds, random.random() * 0.999999))]
+            return track, random.uniform(
+                track.stamps[0], max(track.stamps[-1] - 1, track.stamps[0])
+            )
+        track, performance = self._pick(self._pick(self._performed))
+        start, end = performance.times[[0, -1]]
+        kind = random.random()
+        if kind < self._recipe.crop:
+            first = random.uniform(start, start + 0.8 * (end - start))
+        elif kind < self._recipe.crop + 0.25:
+            first = start
+        else:
+            first = start - LONGEST_LEAD_IN * random.random() ** 1.5
+        has_margin = track.performances[0].times[0] - track.stamps[0] >= SHORTEST_MARGIN
+        return track, min(first if has_margin else max(first, track.stamps[0]), track.stamps[-1])
+
+    def _pick(self, options: Sequence[T]) -> T:
+        return options[self._random.integers(len(options))]
+
+    def _teach(self, batch: Batch, row: int, place: int, times: Floats, now: Floats) -> None:
+        started = now >= times[0] - 1e-6
+        taught = started & (now <= times[-1] + AFTERMATH)
+        batch.classes[row, started & (now <= times[-1] + 1e-6)] = place
+        batch.taught[row, taught] = place
+        batch.progress[row, taught] = self._actions[place].progress(times, now[taught])
+        batch.times[row, taught] = np.nan
+        events = slice(self._offsets[place], self._offsets[place + 1])
+        batch.times[row, taught, events] = np.arcsinh((times[1:] - now[taught, None]) / TIME_SCALE)
+
+    def _stand_in(self, own: Floats, moments: Floats) -> Floats:
+        """Return an idle person to stand nearby, so that being alone tells nothing."""
+        other = self._pick(self._bystanders)
+        place = np.interp(_fold(other, moments)[0], other.stamps, np.arange(len(other.stamps)))
+        partner = _between(other.own, place)
+        (hips, other_hips), (size, other_size), _ = body_frame(np.array([own[0], partner[0]]))
+        offset = self._random.uniform((2, -0.4), (7, 0.4)) * (self._pick((-1, 1)), 1)
+        partner[..., :2] = (
+            (partner[..., :2] - other_hips) * (size / other_size) + hips + offset * size
+        )
+        return partner
+
+
+def _idle_seconds(track: Track) -> float:
+    acting = sum(p.times[-1] - p.times[0] for p in track.performances)
+    return float(track.stamps[-1] - track.stamps[0] - acting)
+
+
+def _fold(track: Track, moments: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """Bring moments beyond the track into it, by playing its idle ends back and forth.
+
+    Clips that are trimmed alike would otherwise teach that actions start at a fixed time. Also
+    returns which moments have a pose.
+    """
+    first, last = track.stamps[[0, -1]]
+    performances: tuple[Performance, ...] = track.performances
+    before = (min(performances[0].times[0], last) if performances else last) - first
+    after = last - (max(performances[-1].times[-1], first) if performances else first)
+    folded, known = moments.copy(), np.ones(len(moments), bool)
+    for edge, margin, inwards in ((first, before, 1), (last, after, -1)):
+        beyond = (edge - moments) * inwards
+        if margin >= SHORTEST_MARGIN:
+            folded[beyond > 0] = edge + inwards * bounce(beyond[beyond > 0], margin)
+        else:
+            known &= beyond <= USUAL_STEP / 2
+    return folded, known
+
+
+def bounce(seconds: Floats, length: float) -> Floats:
+    """Return where playback is after running back and forth over a stretch of `length`."""
+    return np.asarray(length - np.abs(seconds % (2 * length) - length))
+
+
+def _between(keypoints: Floats, place: Floats) -> Floats:
+    """Interpolate between steps, except across a jump, as when the partner changes."""
+    lower = place.astype(int)
+    before, after = keypoints[lower], keypoints[np.minimum(lower + 1, len(keypoints) - 1)]
+    share = (place - lower).astype(np.float32)
+    torso = np.abs(before[:, 5, :2] - before[:, 11, :2]).sum(axis=1)
+    jumps = np.abs(after[:, 11, :2] - before[:, 11, :2]).sum(axis=1) >= torso
+    share[jumps] = share[jumps].round()
+    return np.asarray(before * (1 - share[:, None, None]) + after * share[:, None, None])

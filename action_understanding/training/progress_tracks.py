@@ -1,0 +1,115 @@
+"""Recordings cut into one track per actor, as the progress stage would step through them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from action_understanding.progress.estimator import paired_keypoints, project_appearance
+from action_understanding.progress.sampling import Sample, Sampler
+from action_understanding.training.actions_file import event_times
+
+if TYPE_CHECKING:
+    from action_understanding.progress.actions import Action
+    from action_understanding.records import Floats
+    from action_understanding.training.recordings import Recording
+
+FC6_WIDTH = 128
+FC6_SAMPLES = 3000
+
+
+@dataclass(frozen=True)
+class Performance:
+    """An action on a track: its place among the model's actions, and its events' times."""
+
+    action: int
+    times: Floats
+
+
+@dataclass(frozen=True)
+class Track:
+    """One actor's steps.
+
+    Attributes:
+        own: Keypoints (steps, 17, 3), like `partner`.
+        appearance: Shape (steps, width) after FC6; of width 0 if the model reads none.
+        doubtful: Times at which this might be an actor who was lost and given a new id.
+    """
+
+    group: str
+    stamps: Floats
+    own: Floats
+    partner: Floats
+    appearance: Floats
+    performances: tuple[Performance, ...]
+    doubtful: tuple[tuple[float, float], ...] = ()
+
+
+def build_tracks(
+    recordings: Sequence[Recording], actions: Sequence[Action], fc6: Floats | None
+) -> list[Track]:
+    """Return the track of everyone who was seen for more than a moment."""
+    places = {action.name: index for index, action in enumerate(actions)}
+    tracks = []
+    for recording in recordings:
+        sampler = Sampler()
+        steps: dict[int, list[tuple[float, Sample]]] = defaultdict(list)
+        for tubes in recording.tubes:
+            for sample in sampler.update(tubes):
+                steps[sample.actor.actor_id].append((tubes.stamp, sample))
+        for actor_id, history in steps.items():
+            if len(history) < 3:
+                continue
+            stamps, samples = np.array([t for t, _ in history]), [s for _, s in history]
+            performances, doubtful = [], []
+            for instance in sorted(recording.instances, key=lambda i: i.label.start):
+                label, place = instance.label, places[instance.label.action]
+                if actor_id in instance.actor_ids:
+                    performances.append(Performance(place, event_times(actions[place], label)))
+                elif label.start < stamps[0] < label.end or not instance.actor_ids:
+                    doubtful.append((label.start, label.end))
+            appearance = (
+                np.zeros((len(samples), 0), np.float32)
+                if fc6 is None
+                else project_appearance(fc6, [sample.actor for sample in samples])
+            )
+            own, partner = paired_keypoints(samples)
+            tracks.append(
+                Track(
+                    recording.group,
+                    stamps,
+                    own,
+                    partner,
+                    appearance,
+                    tuple(performances),
+                    tuple(doubtful),
+                )
+            )
+    return tracks
+
+
+def fit_fc6(recordings: Sequence[Recording], seed: int) -> Floats:
+    """Return the frozen FC6: the leading principal components of the pooled features.
+
+    The paper's FC6 comes trained with its detector. Learning one from a few clips would overfit.
+    """
+    vectors = [
+        actor.features["appearance"]
+        for recording in recordings
+        for tubes in recording.tubes
+        for actor in tubes.actors
+        if actor.pose_age == 0
+    ]
+    random = np.random.default_rng(seed)
+    data = np.array(
+        [vectors[i] for i in random.permutation(len(vectors))[:FC6_SAMPLES]], np.float32
+    )
+    data -= data.mean(axis=0)
+    # A randomised range finder, since the full decomposition takes a minute.
+    sketch = data @ (data.T @ random.standard_normal((len(data), 2 * FC6_WIDTH), np.float32))
+    components = np.linalg.svd(np.linalg.qr(sketch)[0].T @ data, full_matrices=False)[2]
+    return np.asarray(components[:FC6_WIDTH].T)
