@@ -1,0 +1,42 @@
+"""The launch file's graph, in one process."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from rclpy.parameter import Parameter
+
+from action_understanding.ros.features import needed_features
+from action_understanding.ros.intent_node import IntentNode
+from action_understanding.ros.process import Process
+from action_understanding.ros.progress_node import ProgressNode
+from action_understanding.ros.source_node import SourceNode
+from action_understanding.ros.tube_node import TubeNode
+from action_understanding.settings import IntentSettings, ProgressSettings
+
+
+def run_graph(process: Process, parameters: Mapping[str, Mapping[str, Any]]) -> None:
+    """Run the nodes until a signal comes or their source ends.
+
+    Args:
+        process: Where they run.
+        parameters: Values by node and name, which win over the ROS arguments. None is no value.
+            `source_node` runs only if it has a source here.
+    """
+
+    def options(node: str) -> dict[str, Any]:
+        given = parameters.get(node, {}).items()
+        overrides = [Parameter(name, value=value) for name, value in given if value is not None]
+        return {"parameter_overrides": overrides}
+
+    source = None
+    if parameters.get("source_node", {}).get("source"):
+        source = process.add(SourceNode(**options("source_node")))
+    progress = process.add(ProgressNode(**options("progress_node")))
+    intent = process.add(IntentNode(**options("intent_node")))
+    features = needed_features(
+        progress.settings[ProgressSettings].model, intent.settings[IntentSettings].model
+    )
+    process.add(TubeNode(features, **options("tube_node")))
+    process.run(lambda: source is not None and source.finished())

@@ -1,0 +1,65 @@
+"""What the nodes that read `action_tubes` share."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+
+from action_understanding.msg import TubeArray
+from action_understanding.records import Tubes
+from action_understanding.ros.conversion import tubes_record
+from action_understanding.ros.managed_node import ManagedNode
+from action_understanding.ros.origin import Origin, clock_now
+
+
+class TubeConsumer(ManagedNode):
+    """Hands `process` observations whose stamps rise, and calls `restart` wherever they do not.
+
+    Attributes:
+        origin: Of the last observations that were processed; None after an interruption.
+    """
+
+    origin: Origin | None = None
+
+    def process(self, tubes: Tubes, origin: Origin) -> None:
+        """Run the stage and publish its answer."""
+        raise NotImplementedError
+
+    def restart(self) -> None:
+        """Drop the stage's state, because what follows is of other people or another time."""
+        raise NotImplementedError
+
+    def interrupt(self) -> None:
+        """Drop the stage's state."""
+        self.restart()
+        self.origin = None
+
+    def listen(self, resources: ExitStack) -> None:
+        """Subscribe to the observations."""
+        subscription = self.create_subscription(TubeArray, "action_tubes", self._on_tubes, 10)
+        resources.callback(self.destroy_subscription, subscription)
+
+    def describe_silence(self) -> str:
+        """Point to the tube node."""
+        topic = self.resolve_topic_name("action_tubes")
+        return (
+            f"no input on {topic}, {self.describe_publishers(topic)}: "
+            "check that tube_node is active and gets images"
+        )
+
+    def _on_tubes(self, message: TubeArray) -> None:
+        self.health.inputs += 1
+        origin, last = Origin.of(message), self.origin
+        try:
+            tubes = tubes_record(message)
+            if last and (origin.epoch, origin.seconds) == (last.epoch, last.seconds):
+                self.health.dropped += 1
+                return
+            # A looped bag of tubes goes back in time without a new epoch.
+            if last and (origin.epoch != last.epoch or origin.seconds < last.seconds):
+                self.restart()
+            self.origin = origin
+            self.process(tubes, origin)
+        except Exception as error:
+            self.health.add_error(error)
+        else:
+            self.health.add_result(origin.age(clock_now(self)))

@@ -1,0 +1,109 @@
+"""The node that finds and follows people in a camera's images."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from sensor_msgs.msg import Image
+
+from action_understanding.msg import TubeArray
+from action_understanding.records import Frame
+from action_understanding.ros.camera import Camera
+from action_understanding.ros.conversion import tubes_message
+from action_understanding.ros.managed_node import ManagedNode
+from action_understanding.ros.newest import NewestWorker
+from action_understanding.ros.origin import Origin, clock_now, to_stamp
+from action_understanding.ros.overlay import Overlay
+from action_understanding.ros.settings import CameraSettings
+from action_understanding.settings import TubeSettings
+from action_understanding.sources import decode_image, rotate
+from action_understanding.tubes import TubeStage
+
+
+class TubeNode(ManagedNode):
+    """Turns `image` into `action_tubes` and `action_overlay`.
+
+    The stage runs on its own thread, so that each image's time of receipt is taken on arrival and
+    the ones passed over are counted.
+
+    Args:
+        features: What the models need, which is computed beside the `features` parameter.
+    """
+
+    def __init__(self, features: Iterable[str] = (), **options: Any) -> None:
+        super().__init__("tube_node", **options)
+        self._features = tuple(sorted({*features, *self.settings[TubeSettings].features}))
+
+    def load(self, resources: ExitStack) -> None:
+        """Load the networks."""
+        # No earlier run of this node can have reached an epoch that is taken from the clock.
+        self._stage = TubeStage(self._stage_settings(), live=True, first_epoch=time.time_ns())
+        resources.callback(delattr, self, "_stage")
+        resources.callback(self._stage.close)
+        self._tubes = self.add_publisher(resources, TubeArray, "action_tubes", 10)
+        self._overlay = Overlay(self, self.add_publisher(resources, Image, "action_overlay", 2))
+
+    def listen(self, resources: ExitStack) -> None:
+        """Subscribe to the camera."""
+        resources.callback(self._stage.reset)
+        resources.callback(self._overlay.close)
+        self._worker = NewestWorker(self._process, "tubes")
+        resources.callback(self._worker.close)
+        self._camera = Camera(self, self.settings[CameraSettings].reliability, self._on_image)
+        resources.callback(self._camera.close)
+
+    def watch(self) -> None:
+        """Follow the camera's publishers and the overlay's subscribers."""
+        self._camera.follow_publishers()
+        self._overlay.follow_subscribers()
+
+    def describe_silence(self) -> str:
+        """Point to the camera."""
+        return self._camera.describe_silence()
+
+    def details(self) -> dict[str, object]:
+        """Name the device and the detector."""
+        return {
+            "device": self._stage.device,
+            "detector": self._stage.settings.detector,
+            "features": ", ".join(self._features),
+            "unfollowed": self._stage.unfollowed,
+        }
+
+    def warning(self) -> str:
+        """Tell of people who are left out."""
+        count = self._stage.unfollowed
+        return f"{count} of the people in view are not followed: raise max_actors" if count else ""
+
+    def _stage_settings(self) -> TubeSettings:
+        return replace(self.settings[TubeSettings], features=self._features)
+
+    def _on_image(self, message: Any) -> None:
+        self.health.inputs += 1
+        origin = Origin(message.header, to_stamp(clock_now(self)))
+        if self._worker.offer((message, origin)):
+            self.health.dropped += 1
+
+    def _process(self, item: tuple[Any, Origin]) -> None:
+        message, origin = item
+        rotation = self.settings[CameraSettings].rotation
+        try:
+            image = rotate(decode_image(message), rotation)
+            self._stage.settings = self._stage_settings()
+            tubes = self._stage.update(Frame(origin.seconds, image))
+            if tubes is None:
+                self.health.dropped += 1
+                return
+            origin = replace(origin, epoch=tubes.epoch)
+            result = tubes_message(tubes, origin)
+            result.rotation, result.unfollowed = rotation, self._stage.unfollowed
+            self._overlay.hold(image, tubes, origin)
+            self._tubes.publish(result)
+        except Exception as error:
+            self.health.add_error(error)
+        else:
+            self.health.add_result(origin.age(clock_now(self)))
