@@ -211,4 +211,4 @@ def _span(pair: Floats) -> Floats:
 
 
 def _clip(values: Floats, limit: float) -> Floats:
-    return np.maximum(np.minimum(values, limit), -limit)
+    return np.asarray(np.maximum(np.minimum(values, limit), -limit))

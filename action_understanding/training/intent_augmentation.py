@@ -44,7 +44,7 @@ def augmented_windows(
     n = len(ends)
     windows = timeline.windows(ends, SPEED ** random.uniform(-1, 1, (n, 1)))
     mirrored = random.random(n) < 0.5
-    windows[mirrored] = windows[mirrored][:, :, LEFT_FOR_RIGHT] * np.float32([-1, 1, 1])
+    windows[mirrored] = windows[mirrored][:, :, LEFT_FOR_RIGHT] * np.array([-1, 1, 1])
     known = windows[..., 2] > 0
     # As complex numbers, zoom and roll are one multiplication.
     points = windows[..., 0] + 1j * windows[..., 1]
