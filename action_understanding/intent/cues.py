@@ -202,7 +202,7 @@ def _rate(values: Floats, seen: Mask) -> Floats:
 
 
 def _middle(pair: Floats) -> Floats:
-    return np.asarray(pair[0] + pair[1]) / 2
+    return np.asarray((pair[0] + pair[1]) / 2)
 
 
 def _span(pair: Floats) -> Floats:
