@@ -1,0 +1,164 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+
+from action_understanding.cli import main
+from action_understanding.labels import read_labels
+from action_understanding.sources import open_source
+
+from ..recordings import EPOCH, camera, pictures, write_bag, write_video
+
+
+def run(*words):
+    return main(["run", *map(str, words)])
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def frames(path):
+    with open_source(path) as source:
+        return list(source)
+
+
+def outputs(folder):
+    return [
+        "--jsonl",
+        folder / "a.jsonl",
+        "--video",
+        folder / "a.mp4",
+        "--draft-labels",
+        folder / "a.csv",
+    ]
+
+
+@pytest.fixture(scope="module")
+def meeting(demo_clip):
+    """Under a second of the clip, with both people in view."""
+    with open_source(demo_clip) as source:
+        return [frame.image for frame in islice(source, 60, 80)]
+
+
+@pytest.fixture(scope="module")
+def short_run(networks, meeting, tmp_path_factory):
+    """A folder with a lossless video of the meeting, and in `out` the files of its run."""
+    folder = tmp_path_factory.mktemp("run")
+    assert run(write_video(folder / "meeting.mkv", meeting), *outputs(folder / "out")) == 0
+    assert len(lines(folder / "out/a.jsonl")[-1]["actors"]) == 2
+    return folder
+
+
+def test_the_clip_s_handshake_reaches_the_terminal_and_every_file(
+    networks, demo_clip, tmp_path, capsys
+):
+    assert run(demo_clip, *outputs(tmp_path)) == 0
+    assert "handshake: contact" in capsys.readouterr().out
+    stamps = pytest.approx([frame.stamp for frame in frames(demo_clip)], abs=1e-4)
+    assert [line["stamp"] for line in lines(tmp_path / "a.jsonl")] == stamps
+    assert [frame.stamp for frame in frames(tmp_path / "a.mp4")] == stamps
+    labels = [label for label in read_labels(tmp_path / "a.csv") if label.action == "handshake"]
+    assert len(labels) == 2
+    assert all(
+        label.source == demo_clip.resolve() and "contact" in label.events for label in labels
+    )
+
+
+def test_two_runs_give_identical_files(short_run):
+    assert run(short_run / "meeting.mkv", *outputs(short_run / "again")) == 0
+    for name in ("a.jsonl", "a.mp4", "a.csv"):
+        assert (short_run / "again" / name).read_bytes() == (short_run / "out" / name).read_bytes()
+
+
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+def test_a_bag_gives_the_results_of_the_same_frames_in_a_video(
+    short_run, meeting, tmp_path, storage
+):
+    assert (
+        run(write_bag(tmp_path / "bag", camera(meeting), storage), "--jsonl", tmp_path / "a.jsonl")
+        == 0
+    )
+    results = [
+        line | {"stamp": round(line["stamp"] - EPOCH, 5)} for line in lines(tmp_path / "a.jsonl")
+    ]
+    assert results == lines(short_run / "out/a.jsonl")
+
+
+def test_a_sideways_camera_is_turned_upright(short_run, meeting, tmp_path):
+    video = write_video(tmp_path / "side.mkv", [np.rot90(image).copy() for image in meeting])
+    assert run(video, "--rotate", 90, "--jsonl", tmp_path / "a.jsonl") == 0
+    assert lines(tmp_path / "a.jsonl") == lines(short_run / "out/a.jsonl")
+
+
+def test_ctrl_c_ends_a_webcam_run_well_and_keeps_its_frames(networks, monkeypatch, tmp_path):
+    class Camera:
+        count = 0
+        isOpened = set = release = staticmethod(lambda *_: True)  # noqa: N815
+
+        def read(self):
+            self.count += 1
+            if self.count == 3:
+                os.kill(os.getpid(), signal.SIGINT)
+            return self.count < 10, pictures(1)[0]
+
+    monkeypatch.setattr(cv2, "VideoCapture", lambda _: Camera())
+    assert run("0", "--jsonl", tmp_path / "a.jsonl", "--video", tmp_path / "a.mp4") == 0
+    assert len(lines(tmp_path / "a.jsonl")) == len(frames(tmp_path / "a.mp4")) == 3
+
+
+def test_a_recording_stopped_at_its_first_event_keeps_whole_files(networks, demo_clip, tmp_path):
+    command = [sys.executable, "-m", "action_understanding", "run", demo_clip, *outputs(tmp_path)]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as child:
+        assert "start" in child.stdout.readline()
+        child.terminate()
+        errors = child.communicate(timeout=60)[1]
+    assert child.returncode == 130 and "Traceback" not in errors
+    assert (
+        0
+        < len(lines(tmp_path / "a.jsonl"))
+        == len(frames(tmp_path / "a.mp4"))
+        < len(frames(demo_clip))
+    )
+    assert read_labels(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("gone.mp4", "does not exist"),
+        ("in.mkv --video in.mkv", "is an input"),
+        ("in.mkv --video link.mkv", "is an input"),
+        ("bag --jsonl bag/bag.mcap", "is an input"),
+        ("bag --jsonl bag/metadata.yaml", "is an input"),
+        ("in.mkv --progress-model old.csv --jsonl old.csv", "is an input"),
+        ("in.mkv --jsonl a.mp4 --video ./a.mp4", "two outputs"),
+        ("in.mkv --jsonl bag", "not a plain file"),
+        ("in.mkv --jsonl old.csv/a.jsonl", "cannot write"),
+        ("in.mkv --jsonl old.csv --video a.gif", "end its name in"),
+        ("in.mkv --draft-labels old.csv", "may hold corrections"),
+        ("in.mkv --jsonl old.csv --device gpu", "give auto, cpu"),
+        ("in.mkv --jsonl old.csv --progress-model gone", "gone"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_no_file(tmp_path, monkeypatch, capsys, words, cause):
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "link.mkv").symlink_to(write_video(tmp_path / "in.mkv", pictures(1)))
+    write_bag(tmp_path / "bag", camera(pictures(1)))
+    (tmp_path / "old.csv").write_text("earlier")
+    before = contents()
+    assert run(*words.split()) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert line.startswith("error: ") and cause in line
+    assert contents() == before
