@@ -5,17 +5,19 @@ from __future__ import annotations
 import argparse
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from action_understanding.errors import LabelError, OutputError, SettingError
+from action_understanding.cli.training_arguments import (
+    add_training_arguments,
+    check_training_arguments,
+)
+from action_understanding.errors import LabelError
 from action_understanding.files import atomic_write
 from action_understanding.labels import Label, normalise_name, read_labels
 from action_understanding.records import IDLE
 from action_understanding.settings import TubeSettings
 from action_understanding.training.intent_labels import ACT_JOINER
 
-MAX_STEPS = 100_000
 SHOWN = {
     "auroc": "AUROC",
     "accuracy": "accuracy",
@@ -26,33 +28,18 @@ SHOWN = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
-    add = parser.add_argument
-    add("labels", type=Path, metavar="LABELS", help="the label table, a CSV file")
-    add("--out", type=Path, required=True, metavar="MODEL", help="the model file to write")
-    add("--act", metavar="NAME", help="the one action to look out for (default: any in the table)")
-    add("--steps", type=int, metavar="N", help="how many batches to train on")
-    add("--seed", type=int, default=0, metavar="N", help="the random seed (default: %(default)s)")
-    add("--topic", metavar="T", help="the image topic, in bags that have several")
-    for option, default, meaning in (
-        ("--device", TubeSettings.device, "where tubes are extracted: auto, cpu, cuda or cuda:N"),
-        ("--detector", TubeSettings.detector, "a hub id or folder that `setup` has prepared"),
-    ):
-        add(option, metavar="D", default=default, help=f"{meaning} (default: %(default)s)")
+    add_training_arguments(parser)
+    parser.add_argument(
+        "--act", metavar="NAME", help="the one action to look out for (default: any in the table)"
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
     """Train, write the model, and print how it does on groups that it did not see."""
-    if arguments.steps is not None and not 1 <= arguments.steps <= MAX_STEPS:
-        raise SettingError(f"--steps is {arguments.steps}: give a value from 1 to {MAX_STEPS}")
-    if arguments.seed < 0:
-        raise SettingError(f"--seed is {arguments.seed}: give 0 or more")
     settings = TubeSettings(device=arguments.device, detector=arguments.detector)
     labels = read_labels(arguments.labels, arguments.topic)
     act = _choose_act(labels, arguments.act)
-    out = arguments.out.resolve()
-    inputs = {arguments.labels.resolve(), *(label.source.resolve() for label in labels)}
-    if inputs & {out, *out.parents}:
-        raise OutputError(f"{arguments.out} is an input or lies in one: name another file to write")
+    check_training_arguments(arguments, [arguments.labels, *(label.source for label in labels)])
 
     # Imported late, so that `--help` and a mistake in the table are answered at once.
     import torch

@@ -34,6 +34,7 @@ class ProgressModel:
     Attributes:
         scaling: `mean` and `gain` of the inputs and, for appearance, the projection `fc6`.
         members: The networks' weights, with the ensemble in the first dimension.
+        memory: By action, a few averaged performances, for training further.
         notes: How it was trained and how it scored, for people.
     """
 
@@ -42,6 +43,7 @@ class ProgressModel:
     scaling: Mapping[str, Floats]
     members: Mapping[str, Floats]
     calibration: Calibration = field(default_factory=Calibration)
+    memory: Mapping[str, Floats] = field(default_factory=dict)
     notes: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -58,6 +60,7 @@ class ProgressModel:
             "notes": self.notes,
         }
         weights = {
+            **{f"memory/{name}": value.astype(np.float16) for name, value in self.memory.items()},
             **{f"scaling/{name}": value for name, value in self.scaling.items()},
             **{f"members/{name}": value.astype(np.float16) for name, value in self.members.items()},
         }
@@ -83,6 +86,7 @@ class ProgressModel:
                 weights("scaling/"),
                 weights("members/"),
                 Calibration(**file.description["calibration"]),
+                weights("memory/"),
                 file.description["notes"],
             )
         except (KeyError, TypeError) as error:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +20,7 @@ from action_understanding.training.actions_file import define_actions
 from action_understanding.training.extraction import usable_cores
 from action_understanding.training.progress_batches import BatchSource
 from action_understanding.training.progress_learner import Learner
+from action_understanding.training.progress_memory import Rehearsal, remember
 from action_understanding.training.progress_tracks import Track, build_tracks, fit_fc6
 
 if TYPE_CHECKING:
@@ -40,7 +42,10 @@ class Trained:
 
 
 def train_progress(
-    recordings: Sequence[Recording], known: Mapping[str, Action], recipe: Recipe
+    recordings: Sequence[Recording],
+    known: Mapping[str, Action],
+    recipe: Recipe,
+    older: ProgressModel | None = None,
 ) -> Trained:
     """Return an uncalibrated model. The same recordings and recipe give the same one.
 
@@ -48,10 +53,15 @@ def train_progress(
         recordings: What to learn from.
         known: The events and phases of those actions that an actions file describes.
         recipe: How to train.
+        older: A model to start from, whose architecture and actions are kept.
     """
-    actions = define_actions([i.label for r in recordings for i in r.instances], known)
+    kept = {action.name: action for action in older.actions} if older else {}
+    labels = [instance.label for recording in recordings for instance in recording.instances]
+    added = [a for a in define_actions(labels, {**known, **kept}) if a.name not in kept]
+    actions = (*kept.values(), *added)
+    recipe = replace(recipe, architecture=older.architecture) if older else recipe
     seen = {i.label.action for r in recordings for i in r.instances if i.actor_ids}
-    if unseen := [action.name for action in actions if action.name not in seen]:
+    if unseen := [action.name for action in added if action.name not in seen]:
         raise LabelError(
             f"nobody was seen in any row of {unseen[0]}: "
             "check the rows' times and regions with `run --video`"
@@ -62,7 +72,7 @@ def train_progress(
     tracks = build_tracks(recordings, actions, scaling.get("fc6"))
     if not any(track.performances for track in tracks):
         raise LabelError("the actors were seen for under three poses: label longer recordings")
-    scaling.update(_fit_scaling(tracks, actions, recipe))
+    scaling.update(older.scaling if older else _fit_scaling(tracks, actions, recipe))
     left_out = _validation_groups(tracks, recipe.members)
 
     stop = threading.Event()
@@ -80,14 +90,15 @@ def train_progress(
         lessons = [(own, recipe.steps)]
         if recipe.curriculum and len(telic) < len(own) and any(t.performances for t in telic):
             lessons = [(telic, recipe.steps - recipe.steps // 4), (own, recipe.steps // 4)]
+        rehearsal = older and Rehearsal(older, member, learner, actions, recipe, random)
+
+        def loss(source: BatchSource) -> torch.Tensor:
+            supervised = learner.supervised_loss(source.draw(recipe.batch))
+            return supervised + rehearsal.loss() if rehearsal else supervised
+
         for index, (material, steps) in enumerate(lessons):
             source = BatchSource(material, actions, recipe, random)
-            learner.fit(
-                lambda: learner.supervised_loss(source.draw(recipe.batch)),  # noqa: B023
-                steps,
-                on_step,
-                only_fc8=index > 0,
-            )
+            learner.fit(partial(loss, source), steps, on_step, only_fc8=index > 0)
         return learner.weights()
 
     torch.set_num_threads(1)  # The members run side by side, and sums keep their order.
@@ -104,8 +115,10 @@ def train_progress(
         weights = {name: np.stack([member[name] for member in chosen]) for name in chosen[0]}
         return ProgressModel(actions, recipe.architecture, scaling, weights)
 
+    memory = remember(tracks, actions) if recipe.architecture.inputs == ("pose",) else {}
+    memory.update(older.memory if older else {})
     return Trained(
-        replace(assemble(members), notes={"recipe": asdict(recipe)}),
+        replace(assemble(members), memory=memory, notes={"recipe": asdict(recipe)}),
         [(assemble([m]), groups) for m, groups in zip(members, left_out, strict=True) if groups],
     )
 

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from action_understanding.progress.network import Architecture
+
+if TYPE_CHECKING:
+    from action_understanding.training.recordings import Recording
 
 Loss = Literal["bo+l2", "bo", "l2"]
 
@@ -36,3 +40,35 @@ class Recipe:
     crop: float = 0.35
     curriculum: bool = False
     seed: int = 0
+
+
+def steps_for(recordings: Sequence[Recording]) -> int:
+    """Return how many batches suit this much material."""
+    actions = sum(len(recording.instances) for recording in recordings)
+    return min(round(actions**0.5 * 15) * 10 + 300, 2500)
+
+
+def paper_recipe(variant: str) -> Recipe:
+    """Return the paper's own network and augmentation, or one of its ablations.
+
+    It keeps our learning rate, since the paper's 0.0001 needs forty times the steps.
+    """
+    architecture = Architecture(
+        inputs=("appearance",),
+        widths=(64,) if variant == "one-lstm" else (64, 32),
+        recurrent=variant != "static",
+        shortcuts=False,
+    )
+    return Recipe(
+        architecture,
+        loss="l2" if variant == "l2" else "bo",
+        members=1,
+        dropout=0.5,
+        input_dropout=0.5,
+        speeds=(0.5, 5.0),  # Every first to tenth frame of 30 a second, at our 15 steps a second.
+        crop=0.75,
+        curriculum=True,
+    )
+
+
+PAPER_VARIANTS = ("bo", "l2", "static", "one-lstm")

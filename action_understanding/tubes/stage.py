@@ -81,7 +81,12 @@ class TubeStage:
             return None
         if verdict == "break" or self._shape not in (None, frame.image.shape):
             self._begin_run()
-        self._shape = frame.image.shape
+        stamp = frame.stamp
+        if self._shape is None:
+            self._shape, self._origin = frame.image.shape, stamp
+        # Following amplifies the last bits of a large stamp into whole pixels, and the same frames
+        # must give the same tubes whatever the date.
+        frame = Frame(round(stamp - self._origin, 5), frame.image)
 
         merging = self._detection_is_ready(frame.stamp)
         since_pose = frame.stamp - self._posed_at
@@ -106,7 +111,7 @@ class TubeStage:
             )
             for track, features in self._reported
         )
-        return Tubes(frame.stamp, self._shape[1], self._shape[0], actors, self._epoch)
+        return Tubes(stamp, self._shape[1], self._shape[0], actors, self._epoch)
 
     def describe(self, frame: Frame, boxes: list[Floats]) -> list[dict[str, Floats]]:
         """Return the named vectors that `features` asks for, for each box."""

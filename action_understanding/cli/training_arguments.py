@@ -1,0 +1,38 @@
+"""What `train progress` and `train intent` both take and check."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+from action_understanding.errors import OutputError, SettingError
+from action_understanding.settings import TubeSettings
+
+MAX_STEPS = 100_000
+
+
+def add_training_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the shared arguments."""
+    add = parser.add_argument
+    add("labels", type=Path, metavar="LABELS", help="the label table, a CSV file")
+    add("--out", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    add("--steps", type=int, metavar="N", help="how many batches to train on")
+    add("--seed", type=int, default=0, metavar="N", help="the random seed (default: %(default)s)")
+    add("--topic", metavar="T", help="the image topic, in bags that have several")
+    for option, default, meaning in (
+        ("--device", TubeSettings.device, "where tubes are extracted: auto, cpu, cuda or cuda:N"),
+        ("--detector", TubeSettings.detector, "a hub id or folder that `setup` has prepared"),
+    ):
+        add(option, metavar="D", default=default, help=f"{meaning} (default: %(default)s)")
+
+
+def check_training_arguments(arguments: argparse.Namespace, inputs: Iterable[Path]) -> None:
+    """Refuse numbers out of range, and a model path that would overwrite an input."""
+    if arguments.steps is not None and not 1 <= arguments.steps <= MAX_STEPS:
+        raise SettingError(f"--steps is {arguments.steps}: give a value from 1 to {MAX_STEPS}")
+    if arguments.seed < 0:
+        raise SettingError(f"--seed is {arguments.seed}: give 0 or more")
+    out = arguments.out.resolve()
+    if {path.resolve() for path in inputs} & {out, *out.parents}:
+        raise OutputError(f"{arguments.out} is an input or lies in one: name another file to write")
