@@ -185,7 +185,7 @@ def measure(count: int, messages: list[Any], options: argparse.Namespace) -> dic
     if not answered:
         raise ActionUnderstandingError("results stopped coming: see docs/troubleshooting.md")
     latencies = [(max(robot.progress[s][0], robot.intent[s][0]) - s) / 1e6 for s in answered]
-    figures = {
+    figures: dict[str, Any] = {
         "results_per_second": len(answered) / seconds,
         "lost_percent": 100 * (1 - len(answered) / len(sent)),
         "people_mean": np.mean([robot.progress[stamp][1] for stamp in answered]),

@@ -37,7 +37,7 @@ class Narrator(Node):  # type: ignore[misc]
     def stop(self) -> None:
         """Stay subscribed, to hear the other nodes stop."""
 
-    def _clock(self, stamp: float) -> str:
+    def _elapsed(self, stamp: float) -> str:
         self._first = min(self._first, stamp)
         return f"{stamp - self._first:5.2f} s"
 
@@ -49,7 +49,7 @@ class Narrator(Node):  # type: ignore[misc]
         self._printed = progress.stamp
         lines = [self._describe(actor, progress.stamp) for actor in progress.actors]
         for line in lines or ["nobody is followed"]:
-            print(f"{self._clock(progress.stamp)}  {line}", flush=True)
+            print(f"{self._elapsed(progress.stamp)}  {line}", flush=True)
 
     def _describe(self, actor: ActorProgress, stamp: float) -> str:
         doing = coming = ""
@@ -67,7 +67,7 @@ class Narrator(Node):  # type: ignore[misc]
         )
 
     def _on_event(self, event: ActionEvent) -> None:
-        when = self._clock(Origin.of(event).seconds)
+        when = self._elapsed(Origin.of(event).seconds)
         print(f"{when}  person {event.actor_id}  {event.action} event: {event.name}", flush=True)
 
     def _on_intent(self, message: HiddenIntentArray) -> None:
