@@ -77,12 +77,13 @@ def test_a_source_fills_every_topic_and_the_handshake_goes_through_its_phases(gr
         graph.record(Image, "action_overlay"),
     ]
 
-    def phases():
-        seen = (a.phase for m in progress for a in m.actors if a.action == "handshake")
-        return list(dict.fromkeys(seen))
+    def phases_of_each_handshake():
+        phases = {}
+        for actor in (a for m in progress for a in m.actors if a.action == "handshake"):
+            phases.setdefault(actor.action_id, {})[actor.phase] = None
+        return list(map(list, phases.values()))
 
-    graph.until(lambda: len(phases()) >= 3)
-    assert phases() == ["reaching", "shaking", "retracting"]
+    graph.until(lambda: ["reaching", "shaking", "retracting"] in phases_of_each_handshake())
     assert all(others)
     assert all(graph.health(name) for name in ("tube_node", "progress_node", "intent_node"))
 
