@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,8 @@ import numpy as np
 from action_understanding.boxes import iou
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from action_understanding.records import Floats
 
 SAME_BOX_IOU = 0.5
@@ -29,6 +31,20 @@ class ActionBox:
     score: float = 1.0
 
 
+@dataclass(frozen=True)
+class Detections:
+    """One action's predictions, once matched. Those of different sources can be pooled.
+
+    Attributes:
+        labelled: How many true boxes there are.
+        hits: Whether each prediction is right at each margin, as (predictions, margins).
+    """
+
+    labelled: int
+    scores: Floats
+    hits: NDArray[np.bool_]
+
+
 def mean_average_progress_precision(
     truths: Iterable[ActionBox],
     predictions: Iterable[ActionBox],
@@ -39,19 +55,49 @@ def mean_average_progress_precision(
     The area is the plain sum of precision over the steps in recall, without interpolation, and
     predictions of equal score form one step.
     """
+    areas = mean_areas([match_boxes(truths, predictions, margins)])
+    return {} if areas is None else dict(zip(margins, areas.tolist(), strict=True))
+
+
+def match_boxes(
+    truths: Iterable[ActionBox],
+    predictions: Iterable[ActionBox],
+    margins: Sequence[float] = MARGINS,
+) -> dict[str, Detections]:
+    """Match each action's predictions to its true boxes, the surest first."""
     labelled: dict[str, dict[Hashable, list[ActionBox]]] = defaultdict(lambda: defaultdict(list))
     for truth in truths:
         labelled[truth.action][truth.frame].append(truth)
     predicted: dict[str, list[ActionBox]] = defaultdict(list)
     for prediction in sorted(predictions, key=lambda each: -each.score):
         predicted[prediction.action].append(prediction)
-    areas = [_areas(frames, predicted[action], margins) for action, frames in labelled.items()]
-    return dict(zip(margins, np.mean(areas, axis=0).tolist(), strict=True)) if areas else {}
+    return {
+        action: _match(labelled[action], predicted[action], margins)
+        for action in sorted({*labelled, *predicted})
+    }
 
 
-def _areas(
+def mean_areas(sources: Iterable[Mapping[str, Detections]]) -> Floats | None:
+    """Return the mAPP at each margin over several sources, or None if nothing is labelled."""
+    by_action = defaultdict(list)
+    for source in sources:
+        for action, detections in source.items():
+            by_action[action].append(detections)
+    areas = []
+    for parts in by_action.values():
+        if total := sum(part.labelled for part in parts):
+            scores = np.concatenate([part.scores for part in parts])
+            order = np.argsort(-scores, kind="stable")
+            steps = np.flatnonzero(np.diff(scores[order], append=-np.inf))
+            found = np.concatenate([part.hits for part in parts])[order].cumsum(axis=0)[steps]
+            precision = found / (steps[:, None] + 1)
+            areas.append((np.diff(found, axis=0, prepend=0) * precision).sum(axis=0) / total)
+    return np.asarray(np.mean(areas, axis=0)) if areas else None
+
+
+def _match(
     frames: dict[Hashable, list[ActionBox]], ranked: Sequence[ActionBox], margins: Sequence[float]
-) -> list[float]:
+) -> Detections:
     total = sum(map(len, frames.values()))
     candidates = []
     for prediction in ranked:
@@ -66,15 +112,11 @@ def _areas(
                 if o >= SAME_BOX_IOU
             ]
         )
-    steps = np.flatnonzero(np.diff([each.score for each in ranked], append=-np.inf))
-    areas = []
-    for margin in margins:
+    hits = np.zeros((len(ranked), len(margins)), bool)
+    for column, margin in enumerate(margins):
         matched: set[int] = set()
-        hits = []
-        for options in candidates:
+        for row, options in enumerate(candidates):
             free = [truth for truth, error in options if error <= margin and truth not in matched]
             matched.update(free[:1])
-            hits.append(len(matched))
-        found = np.array(hits, float)[steps]
-        areas.append(float(np.diff(found, prepend=0) @ (found / (steps + 1)) / total))
-    return areas
+            hits[row, column] = bool(free)
+    return Detections(total, np.array([each.score for each in ranked], float), hits)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 FOUND_IOU = 0.3
 FORECAST_LEADS = (0.2, 0.8)
 INTERVALS = 5
+LEAD_TIMES = (0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0)
+LEAD_TOLERANCE = 0.1
 
 Figure = dict[str, Any]
 """`value` and its 95% `interval` over groups. Each is None where it is undefined or infinite."""
@@ -52,7 +54,7 @@ def score_progress(replays: Sequence[Replay]) -> dict[str, Any]:
         "minutes": minutes,
         "mse": _class_mean(rows, _whole_error),
         "late_mse": _class_mean(rows, _late_error),
-        "online_mse": _class_mean(rows, lambda take: (take.reported - take.truth) ** 2),
+        "online_mse": _class_mean(rows, online_error),
         "baselines": {
             "clock": {
                 "mse": _class_mean(rows, lambda take: _clock_error(take, 0)),
@@ -169,12 +171,14 @@ def _right_at_half(row: Row) -> bool:
 
 
 def _score_action(rows: Sequence[Row]) -> dict[str, Any]:
+    events = sorted((row.takes[0].action.events for row in rows), key=len, reverse=True)
+    names = dict.fromkeys(name for chain in events for name in chain[1:])
     return {
         "actions": len(rows),
         "found": sum(bool(row.matches) for row in rows),
         "mse": _class_mean(rows, _whole_error),
         "late_mse": _class_mean(rows, _late_error),
-        "events": {name: _score_events(rows, name) for name in rows[0].takes[0].action.events[1:]},
+        "events": {name: _score_events(rows, name) for name in names},
     }
 
 
@@ -207,7 +211,8 @@ def _score_events(rows: Sequence[Row], only: str | None) -> dict[str, Figure]:
                 if name != "end":
                     # Equation 5: the frame whose progress is nearest the event's. It looks ahead.
                     nearest = np.abs(take.given[0.0].progress - take.action.boundaries[k + 1])
-                    values["punctual_offset"].append(abs(lead[nearest.argmin()]))
+                    if not np.isnan(nearest).any():
+                        values["punctual_offset"].append(abs(lead[nearest.argmin()]))
                     fired = {m.actor_id: m.events.get(name, math.inf) for m in row.matches}
                     values["firing_error"].append(abs(fired.get(take.actor_id, math.inf) - moment))
         for metric in EVENT_METRICS:
@@ -245,11 +250,87 @@ def _mse_by_telicity(rows: Sequence[Row]) -> dict[str, Figure]:
     }
 
 
-def _mse_by_progress(rows: Sequence[Row]) -> dict[str, Figure]:
-    def within(index: int) -> Callable[[Take], Any]:
-        return lambda take: np.minimum(take.truth * INTERVALS, INTERVALS - 1).astype(int) == index
+def _by_progress(rows: Sequence[Row], errors: Callable[[Take], Floats]) -> dict[str, Figure]:
+    def within(index: int, take: Take) -> Floats:
+        parts = np.minimum(take.truth * INTERVALS, INTERVALS - 1).astype(int)
+        return errors(take)[parts == index]
 
     return {
-        f"{index / INTERVALS:.1f}-{(index + 1) / INTERVALS:.1f}": _pooled_mse(rows, within(index))
+        f"{index / INTERVALS:.1f}-{(index + 1) / INTERVALS:.1f}": _figure(
+            rows, [np.hstack([within(index, take) for take in row.takes]) for row in rows], np.mean
+        )
         for index in range(INTERVALS)
+    }
+
+
+def _mse_by_progress(rows: Sequence[Row]) -> dict[str, Figure]:
+    return _by_progress(rows, _whole_error)
+
+
+def online_error(take: Take) -> Floats:
+    """Return each frame's squared error in what was published."""
+    return (take.reported - take.truth) ** 2
+
+
+def score_in_detail(replays: Sequence[Replay]) -> dict[str, Any]:
+    """Return `score_progress`, with the breakdowns that a report shows."""
+    scores = score_progress(replays)
+    rows = [row for replay in replays for row in match_announcements(replay)[0]]
+    clock, constant = scores["baselines"]["clock"], scores["baselines"]["constant"]
+    clock["mse_by_progress"] = _by_progress(rows, lambda take: _clock_error(take, 0))
+    constant["mse_by_progress"] = _by_progress(rows, lambda take: (0.5 - take.truth) ** 2)
+    constant["late_mse"] = _class_mean(
+        rows, lambda t: np.hstack([(0.5 - t.truth[t.given[m].first :]) ** 2 for m in LATE_STARTS])
+    )
+    for name, figures in scores["by_action"].items():
+        own = [row for row in rows if row.action == name]
+        figures["online_mse"] = _class_mean(own, online_error)
+        figures["clock_mse"] = _class_mean(own, lambda take: _clock_error(take, 0))
+        figures["constant_mse"] = _class_mean(own, lambda take: (0.5 - take.truth) ** 2)
+    return scores | {
+        "online_mse_by_progress": _by_progress(rows, online_error),
+        "partial_tubes": [
+            _partial_tube(rows, start, end)
+            for start in (0.0, *LATE_STARTS)
+            for end in (0.25, 0.5, 0.75, 1.0)
+            if end > start
+        ],
+        "forecast_by_lead": [_forecast_at(rows, lead) for lead in LEAD_TIMES],
+    }
+
+
+def _partial_tube(rows: Sequence[Row], start: float, end: float) -> dict[str, Any]:
+    """Figure 8. The model is causal, so a tube that ends early is the beginning of a longer one."""
+
+    def cut(errors: Callable[[Take], Floats]) -> Figure:
+        def part(take: Take) -> Floats:
+            return errors(take)[: math.ceil(end * len(take.stamps)) - take.given[start].first]
+
+        return _class_mean(rows, part)
+
+    return {
+        "from": start,
+        "to": end,
+        "mse": cut(lambda take: given_error(take, start)),
+        "clock": cut(lambda take: _clock_error(take, start)),
+        "constant": cut(lambda take: (0.5 - take.truth[take.given[start].first :]) ** 2),
+    }
+
+
+def _forecast_at(rows: Sequence[Row], lead: float) -> dict[str, Any]:
+    """Score the forecasts made `lead` seconds before any event, from the action's start on."""
+    errors, clock_errors = [], []
+    for row in rows:
+        first = row.takes[0]
+        leads = first.times[1:] - first.stamps[:, None]
+        near = np.abs(leads - lead) <= LEAD_TOLERANCE
+        clock = first.times[0] + np.cumsum(first.action.durations) - first.stamps[:, None]
+        made = np.hstack([(take.forecasts[..., 1] - leads)[near] for take in row.takes])
+        errors.append(np.where(np.isnan(made), np.inf, np.abs(made)))
+        clock_errors.append(np.tile(np.abs(np.maximum(clock, 0) - leads)[near], len(row.takes)))
+    return {
+        "lead": lead,
+        "error": _figure(rows, errors, np.median),
+        "clock": _figure(rows, clock_errors, np.median),
+        "forecast_made": _figure(rows, [np.isfinite(each) for each in errors], np.mean),
     }

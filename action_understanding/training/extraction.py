@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-import multiprocessing
-import os
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
-from contextlib import nullcontext, suppress
+from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -23,14 +22,16 @@ from action_understanding.records import Frame, Tubes
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
 from action_understanding.training.tube_file import load_tubes, save_tubes
+from action_understanding.training.workers import MOST_WORKERS, work_through
+from action_understanding.training.workers import usable_cores as usable_cores
 from action_understanding.tubes import TubeStage
 from action_understanding.tubes.given_boxes import GivenBoxes, observe_boxes
 
 REVISION = 1
 """Raise this when the tube stage's output changes, so that cached tubes are not used again."""
 
-MOST_WORKERS = 8
-"""Each worker holds its own networks, about 0.5 GB."""
+_SAVING = threading.Lock()
+"""Two copies of a recording share one cache file."""
 
 
 @dataclass(frozen=True)
@@ -84,40 +85,37 @@ def extract_all(
         if index not in results:
             missing[index] = path
     if missing:
-        with nullcontext(executor) if executor else _local_pool(len(missing)) as pool:
-            futures = {pool.submit(_extract, extractions[index]): index for index in missing}
-            try:
-                for future in tqdm(as_completed(futures), "Tubes", len(futures), disable=None):
-                    index = futures.pop(future)
-                    try:
-                        save_tubes(missing[index], future.result())
-                        results[index] = load_tubes(missing[index])
-                    except SourceError as error:
-                        results[index] = error
-            finally:
-                for future in futures:
-                    future.cancel()
+        finished = work_through(_extract, {i: extractions[i] for i in missing}, executor)
+        for index, tubes in tqdm(finished, "Tubes", len(missing), disable=None):
+            results[index] = (
+                tubes if isinstance(tubes, SourceError) else _keep(missing[index], tubes)
+            )
     return [results[index] for index in range(len(extractions))]
 
 
-def usable_cores() -> int:
-    """Return how many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def extract(extraction: Extraction) -> list[Tubes]:
+    """Return one source's tubes from the cache, or else extract and cache them in this process."""
+    path = extraction.cache_path()
+    with suppress(OSError, SafetensorError):
+        return load_tubes(path)
+    return _keep(path, _extract(extraction))
 
 
-def _local_pool(jobs: int) -> Executor:
-    # A forked child would inherit the runtimes' threads in a broken state.
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(min(usable_cores(), jobs, MOST_WORKERS), context)
+def _keep(path: Path, tubes: Sequence[Tubes]) -> list[Tubes]:
+    """Cache the tubes and read them back, so that the first run sees what later ones will."""
+    with _SAVING:
+        save_tubes(path, tubes)
+    return load_tubes(path)
 
 
-@lru_cache(maxsize=1)
-def _stage(settings: TubeSettings) -> TubeStage:
+@lru_cache(maxsize=MOST_WORKERS)
+def _stage(settings: TubeSettings, thread: int) -> TubeStage:
+    """Return a stage for one thread alone, since a Dask worker may run several jobs at once."""
     return TubeStage(settings)
 
 
 def _extract(extraction: Extraction) -> list[Tubes]:
-    stage = _stage(extraction.settings)
+    stage = _stage(extraction.settings, threading.get_ident())
     stage.reset()
     with open_source(extraction.source, extraction.topic) as source:
         frames: Iterable[Frame] = source

@@ -1,0 +1,117 @@
+"""Evaluates a whole label table: one job for each source, and the pooled figures."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from action_understanding.errors import SourceError
+from action_understanding.evaluation.alarms import score_tallies
+from action_understanding.evaluation.examination import Candidate, Examination, Findings, examine
+from action_understanding.evaluation.metrics import for_json, remarks, score_candidate
+from action_understanding.evaluation.rows import scored_actions
+from action_understanding.evaluation.thresholds import SECTIONS, Threshold
+from action_understanding.intent.model import IntentModel
+from action_understanding.labels import Label, read_labels
+from action_understanding.progress import ProgressModel
+from action_understanding.settings import IntentSettings, ProgressSettings, TubeSettings
+from action_understanding.training.intent_labels import ACT_JOINER
+from action_understanding.training.workers import work_through
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The content of `metrics.json`, and the findings of the sources listed there, in order."""
+
+    metrics: dict[str, Any]
+    sources: list[Findings]
+
+
+class Evaluation:
+    """A label table and the models to score on it. Making one checks them, and takes no time.
+
+    Args:
+        progress_models: One, or two to compare: shipped models' names, or files.
+        topic: The topic to read, in bags with several.
+    """
+
+    def __init__(
+        self,
+        table: Path,
+        progress_models: Sequence[str] = (ProgressSettings.model,),
+        intent_model: str = IntentSettings.model,
+        settings: TubeSettings = TubeSettings(),
+        *,
+        topic: str | None = None,
+        thresholds: Sequence[Threshold] = (),
+    ) -> None:
+        self.labels = read_labels(table, topic)
+        self._table, self._topic, self._thresholds = table, topic, thresholds
+        self._intent_name, self._intent = intent_model, IntentModel.load(intent_model)
+        acts = self._intent.act.split(ACT_JOINER)
+        self._candidates = [
+            Candidate(name, model, scored_actions(self.labels, model.actions, acts))
+            for name, model in ((name, ProgressModel.load(name)) for name in progress_models)
+        ]
+        features = {
+            *self._intent.features,
+            *(f for c in self._candidates for f in c.model.features),
+        }
+        self._settings = replace(settings, features=tuple(sorted(features)))
+        outline = self._score([])
+        for threshold in thresholds:
+            threshold.check_name(outline)
+
+    def run(self, executor: Executor | None = None) -> Outcome:
+        """Score every source that can be read, by default on this machine's cores."""
+        by_source: dict[Path, list[Label]] = defaultdict(list)
+        for label in self.labels:
+            by_source[label.source].append(label)
+        jobs = [
+            Examination(source, rows, self._candidates, self._intent, self._settings, self._topic)
+            for source, rows in by_source.items()
+        ]
+        finished = work_through(examine, dict(enumerate(jobs)), executor)
+        results = dict(tqdm(finished, "Sources", len(jobs), disable=None))
+        sources, failed = [], []
+        for index, job in enumerate(jobs):
+            name = self._name(job.source)
+            if isinstance(result := results[index], SourceError):
+                reason = str(result).replace(str(job.source), name)
+                failed.append(
+                    {"source": name, "rows": [r.row for r in job.labels], "error": reason}
+                )
+            else:
+                sources.append(result)
+        scores = self._score(sources)
+        metrics = {
+            "labels": self._table.name,
+            "failed": failed,
+            "notes": remarks(sources, self._candidates, self._intent.act),
+            "thresholds": [threshold.judge(scores) for threshold in self._thresholds],
+            **scores,
+            "sources": [
+                {"source": self._name(s.source), "group": s.group, "seconds": for_json(s.seconds)}
+                for s in sources
+            ],
+        }
+        return Outcome(metrics, sources)
+
+    def _name(self, source: Path) -> str:
+        return os.path.relpath(source, self._table.parent.resolve())
+
+    def _score(self, sources: Sequence[Findings]) -> dict[str, Any]:
+        scores = {
+            SECTIONS[index]: {"model": candidate.name, **score_candidate(sources, index)}
+            for index, candidate in enumerate(self._candidates)
+        }
+        tallies = [source.intent for source in sources if source.intent]
+        scores["intent"] = {"model": self._intent_name, **score_tallies(tallies, self._intent.act)}
+        return dict(for_json(scores))
