@@ -7,11 +7,10 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
@@ -25,9 +24,7 @@ from action_understanding.outputs.video import VideoWriter
 from action_understanding.records import Frame, Result
 from action_understanding.settings import IntentSettings, ProgressSettings, TubeSettings
 from action_understanding.sources import Source, open_source, rotate
-
-if TYPE_CHECKING:
-    from action_understanding.pipeline import Pipeline
+from action_understanding.sources.source import Receipt
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("source", metavar="SOURCE", help="a video, a bag, or a webcam's number such as 0")
     add("--jsonl", type=Path, metavar="FILE", help="write each frame's result as a line of JSON")
     add("--video", type=Path, metavar="FILE", help="write an annotated .mp4, .mkv or .mov")
+    add("--bag", type=Path, metavar="DIR", help="write the nodes' topics to a new rosbag2")
     add("--draft-labels", type=Path, metavar="FILE", help="write the events as a CSV to correct")
-    add("--topic", metavar="T", help="the image topic, in a bag that has several")
+    add("--topic", metavar="T", help="the topic of images or tubes, in a bag that has several")
     for option, metavar, default, meaning in (
         ("--progress-model", "M", ProgressSettings.model, "a shipped model's name, or a file"),
         ("--intent-model", "M", IntentSettings.model, "a shipped model's name, or a file"),
@@ -57,16 +55,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     """Process the source. Ctrl-C keeps what was processed, and is a webcam's normal end."""
-    paths = [path for path in (arguments.jsonl, arguments.video, arguments.draft_labels) if path]
+    paths = list(
+        filter(None, (arguments.jsonl, arguments.video, arguments.draft_labels, arguments.bag))
+    )
     try:
-        with open_source(arguments.source, arguments.topic) as source, ExitStack() as files:
+        with (
+            open_source(arguments.source, arguments.topic, or_tubes=True) as source,
+            ExitStack() as files,
+        ):
             _check_outputs(paths, source, arguments)
             outputs = _Outputs(arguments, files)
-            pipeline = _pipeline(arguments)
+            results = _results(source, arguments)
             with _stop_requests() as stop, logging_redirect_tqdm():
-                frames = tqdm(source, total=source.frame_count, unit="frame", disable=None)
-                with frames:
-                    _process(frames, pipeline, outputs, arguments.rotate, stop)
+                with tqdm(results, total=source.frame_count, unit="frame", disable=None) as frames:
+                    for frame, result in frames:
+                        if result:
+                            outputs.add(result, frame, source.receipt)
+                        if stop.is_set():
+                            break
                 outputs.finish()
                 files.close()
     except OSError as error:
@@ -80,30 +86,24 @@ def main(arguments: argparse.Namespace) -> int:
     return 130 if stop.is_set() and source.files else 0
 
 
-def _pipeline(arguments: argparse.Namespace) -> Pipeline:
+def _results(
+    source: Source, arguments: argparse.Namespace
+) -> Iterator[tuple[Frame | None, Result | None]]:
+    """Load the models, and return each upright frame with its result, to be computed in turn."""
     # Imported late, so that `--help` and a mistyped path are answered at once.
+    from action_understanding.intent import IntentStage
     from action_understanding.pipeline import Pipeline
+    from action_understanding.progress import ProgressStage
 
-    return Pipeline(
-        TubeSettings(device=arguments.device, detector=arguments.detector),
-        ProgressSettings(model=arguments.progress_model),
-        IntentSettings(model=arguments.intent_model),
-    )
-
-
-def _process(
-    frames: Iterable[Frame],
-    pipeline: Pipeline,
-    outputs: _Outputs,
-    degrees: int,
-    stop: threading.Event,
-) -> None:
-    for frame in frames:
-        upright = replace(frame, image=rotate(frame.image, degrees))
-        if result := pipeline.update(upright):
-            outputs.add(upright, result)
-        if stop.is_set():
-            return
+    tubes = TubeSettings(device=arguments.device, detector=arguments.detector)
+    progress = ProgressSettings(model=arguments.progress_model)
+    intent = IntentSettings(model=arguments.intent_model)
+    if (recorded := source.recorded_tubes()) is not None:
+        stages = ProgressStage(progress), IntentStage(intent)
+        return ((None, Result(t, stages[0].update(t), stages[1].update(t))) for t in recorded)
+    pipeline = Pipeline(tubes, progress, intent)
+    upright = (replace(frame, image=rotate(frame.image, arguments.rotate)) for frame in source)
+    return ((frame, pipeline.update(frame)) for frame in upright)
 
 
 def _check_outputs(paths: list[Path], source: Source, arguments: argparse.Namespace) -> None:
@@ -113,10 +113,16 @@ def _check_outputs(paths: list[Path], source: Source, arguments: argparse.Namesp
     for index, path in enumerate(paths):
         if path.resolve() in (earlier.resolve() for earlier in paths[:index]):
             raise OutputError(f"{path} is named for two outputs: give each its own file")
-        if path.exists() and not path.is_file():
+        if arguments.bag and arguments.bag.resolve() in path.resolve().parents:
+            raise OutputError(f"{path} lies in the bag {arguments.bag}: write it elsewhere")
+        if path.exists() and not path.is_file() and path != arguments.bag:
             raise OutputError(f"{path} is not a plain file: name a file to write")
         if path.exists() and any(path.samefile(file) for file in inputs):
             raise OutputError(f"{path} is an input: name another file to write")
+    if source.recorded_tubes() is not None and (arguments.video or arguments.rotate):
+        raise OutputError(
+            f"{source.name} gives tubes, not pictures: leave out --video and --rotate"
+        )
     if draft := arguments.draft_labels:
         if not source.files:
             raise OutputError("labels need a recording to refer to: record a video or bag first")
@@ -132,7 +138,11 @@ class _Outputs:
     def __init__(self, arguments: argparse.Namespace, files: ExitStack) -> None:
         self.frames = self.actions = 0
         self._origin: float | None = None
-        self._lines = self._video = self._draft = None
+        self._lines = self._video = self._draft = self._bag = None
+        if arguments.bag:
+            from action_understanding.outputs.bag import write_bag
+
+            self._bag = files.enter_context(write_bag(arguments.bag))
         if arguments.jsonl:
             partial = files.enter_context(atomic_write(arguments.jsonl))
             self._lines = files.enter_context(partial.open("w", encoding="utf-8"))
@@ -142,18 +152,20 @@ class _Outputs:
             self._draft_path = files.enter_context(atomic_write(arguments.draft_labels))
             self._draft = DraftLabels(Path(arguments.source).expanduser())
 
-    def add(self, frame: Frame, result: Result) -> None:
+    def add(self, result: Result, frame: Frame | None, receipt: Receipt | None) -> None:
         if self._origin is None:
-            self._origin = frame.stamp
+            self._origin = result.tubes.stamp
         self.frames += 1
-        seconds = frame.stamp - self._origin
+        seconds = result.tubes.stamp - self._origin
         for event in result.progress.events:
             self.actions += event.name == "start"
             time = event.stamp - self._origin
             _say(f"{time:8.2f} s  actor {event.actor_id}  {event.action}: {event.name}")
         if self._lines:
             print(json_line(result), file=self._lines)
-        if self._video:
+        if self._bag:
+            self._bag.write(result, receipt)
+        if self._video and frame:
             image = draw_overlay(frame.image, result.tubes, result.progress, result.intent, seconds)
             self._video.write(Frame(frame.stamp, image))
         if self._draft:

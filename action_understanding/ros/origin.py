@@ -1,80 +1,25 @@
-"""Which image a result belongs to, and how its stamps relate to a node's clock."""
+"""How a result's stamps relate to a node's clock."""
 
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
-from typing import Any
 
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
-from std_msgs.msg import Header
 
-BILLION = 10**9
+from action_understanding.interfaces.origin import BILLION, Origin, stamp_fields, to_nanoseconds
 
-BELIEVABLE_AGE = (-0.02, 1.0)
-"""Seconds. A stamp that makes a fresh result look younger or older comes from another clock."""
-
-
-def to_nanoseconds(stamp: Time) -> int:
-    """Return a stamp as one whole number."""
-    return int(stamp.sec * BILLION + stamp.nanosec)
+__all__ = ["BILLION", "Arrival", "Origin", "clock_now", "to_nanoseconds", "to_stamp"]
 
 
 def to_stamp(nanoseconds: int) -> Time:
     """Return the nearest stamp that a message can hold."""
-    seconds, rest = divmod(min(max(nanoseconds, 0), 2**31 * BILLION - 1), BILLION)
-    return Time(sec=seconds, nanosec=rest)
+    return Time(**stamp_fields(nanoseconds))
 
 
 def clock_now(node: Node) -> int:
     """Return the node's time in nanoseconds, or wall time while sim time awaits `/clock`."""
     return int(node.get_clock().now().nanoseconds) or time.time_ns()
-
-
-@dataclass(frozen=True)
-class Origin:
-    """The three fields that every result message starts with."""
-
-    header: Header
-    received: Time
-    epoch: int = 0
-
-    @classmethod
-    def of(cls, message: Any) -> Origin:
-        """Read them from a message."""
-        return cls(message.header, message.received, message.epoch)
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        """Them, as arguments for a message."""
-        return {"header": self.header, "received": self.received, "epoch": self.epoch}
-
-    @property
-    def nanoseconds(self) -> int:
-        """The image's stamp, or its time of receipt if the camera sets none."""
-        return to_nanoseconds(self.header.stamp) or to_nanoseconds(self.received)
-
-    @property
-    def seconds(self) -> float:
-        """The stamp that the stages see."""
-        return self.nanoseconds / BILLION
-
-    def stamp_at(self, seconds: float) -> Time:
-        """Return a stage's time as a stamp. Counting from the image keeps its own stamp exact."""
-        return to_stamp(self.nanoseconds + round((seconds - self.seconds) * BILLION))
-
-    def age(self, now: int) -> float:
-        """Return the age in seconds of a result that arrives at `now`.
-
-        It is counted from the stamp, or from receipt if the camera's clock is off. If the clock
-        of the tube node's host is off as well, the result counts as new.
-        """
-        for start in (self.nanoseconds, to_nanoseconds(self.received)):
-            age = (now - start) / BILLION
-            if BELIEVABLE_AGE[0] <= age <= BELIEVABLE_AGE[1]:
-                return max(age, 0.0)
-        return 0.0
 
 
 class Arrival:

@@ -14,11 +14,12 @@ from action_understanding.sources.source import DropLog, Source
 __all__ = ["DropLog", "Source", "decode_image", "is_bag", "open_source", "rotate"]
 
 
-def open_source(source: str | Path, topic: str | None = None) -> Source:
+def open_source(source: str | Path, topic: str | None = None, *, or_tubes: bool = False) -> Source:
     """Open a video, a bag or, given a string of digits, a webcam.
 
     `topic` picks among a bag's image topics, and means nothing to other sources. Each reader is
-    imported on demand, so that a node which only decodes messages starts without them.
+    imported on demand, so that a node which only decodes messages starts without them. With
+    `or_tubes`, a bag may give `recorded_tubes` in place of frames.
     """
     if isinstance(source, str) and re.fullmatch(r"[0-9]{1,3}", source):
         from action_understanding.sources.webcam import WebcamSource
@@ -32,9 +33,9 @@ def open_source(source: str | Path, topic: str | None = None) -> Source:
     if not os.access(path, os.R_OK):
         raise SourceError(f"you may not read {path}: change its permissions")
     if is_bag(path):
-        from action_understanding.sources.bag_source import BagSource
+        from action_understanding.sources.bag_source import IMAGES, TUBES, BagSource
 
-        return BagSource(path, topic)
+        return BagSource(path, topic, (IMAGES, TUBES) if or_tubes else (IMAGES,))
     from action_understanding.sources.video import VideoSource
 
     return VideoSource(path)

@@ -1,59 +1,80 @@
-"""Frames from a bag's image topic."""
+"""Frames from a bag's image topic, or the observations that were recorded in their place."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from action_understanding.errors import SourceError
-from action_understanding.records import Frame
+from action_understanding.interfaces.bag_types import PREFIX
+from action_understanding.interfaces.origin import BILLION, Origin, to_nanoseconds
+from action_understanding.interfaces.reading import tubes_record
+from action_understanding.records import Frame, Tubes
 from action_understanding.sources.bag import Bag
 from action_understanding.sources.images import WrongStreamError, decode_image
 from action_understanding.sources.recovery import Topic
-from action_understanding.sources.source import LOG, Source
+from action_understanding.sources.source import LOG, Receipt, Source
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+TUBES = (f"{PREFIX}TubeArray",)
+PROGRESS = (f"{PREFIX}ActionProgressArray",)
 
 MAX_LATENCY = 1.0
 """Seconds between a stamp and its receipt, beyond which the two come from different clocks."""
 
 
 class BagSource(Source):
-    """The frames of one image topic, stamped by their headers."""
+    """One topic of a bag, stamped by its headers. Its first message is time 0 for labels.
 
-    def __init__(self, path: Path, topic: str | None) -> None:
+    Args:
+        topic: Needed when the bag has several of the first kind that it holds.
+        kinds: The message types that will do, the most wanted first.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        topic: str | None,
+        kinds: Sequence[tuple[str, ...]] = (IMAGES, TUBES, PROGRESS),
+    ) -> None:
         self.bag = Bag(path)
         super().__init__(str(path), self.bag.files)
         with ExitStack() as resources:
             resources.callback(self.bag.close)
-            self.topic = self._image_topic(topic)
+            self.topic = self._choose_topic(topic, kinds)
             self._resources = resources.pop_all()
         self.frame_count = self.bag.topics[self.topic]
 
-    def _image_topic(self, name: str | None) -> Topic:
-        topics = [topic for topic in self.bag.topics if topic.message_type in IMAGE_TYPES]
-        if not topics:
+    def topics_of(self, kind: tuple[str, ...]) -> list[Topic]:
+        """Return the topics of these message types."""
+        return [topic for topic in self.bag.topics if topic.message_type in kind]
+
+    def _choose_topic(self, name: str | None, kinds: Sequence[tuple[str, ...]]) -> Topic:
+        usable = [topics for topics in map(self.topics_of, kinds) if topics]
+        if not usable:
             raise SourceError(
                 f"{self.name} has no Image or CompressedImage topic, only "
                 f"{self._list(list(self.bag.topics))}: record the camera's topic"
             )
-        if not name and len(topics) == 1:
-            return topics[0]
-        if name and (topic := self.bag.find(name)) in topics and topic:
+        if not name and len(usable[0]) == 1:
+            return usable[0][0]
+        choices = [topic for topics in usable for topic in topics]
+        if name and (topic := self.bag.find(name)) in choices and topic:
             return topic
-        problem = f"has no images on {name}" if name else "has several image topics"
-        raise SourceError(f"{self.name} {problem}: choose a topic from {self._list(topics)}")
+        kind = "image" if usable[0][0].message_type in IMAGES else "such"
+        problem = f"has no images on {name}" if name else f"has several {kind} topics"
+        raise SourceError(f"{self.name} {problem}: choose a topic from {self._list(choices)}")
 
     @staticmethod
     def _list(topics: list[Topic]) -> str:
         return ", ".join(sorted(topic.name for topic in topics))
 
     def _frames(self) -> Iterator[Frame]:
-        return (frame for _, frame in self._received_frames())
-
-    def _received_frames(self) -> Iterator[tuple[float, Frame]]:
+        if self.topic.message_type not in IMAGES:
+            raise SourceError(f"{self.topic.name} holds no pictures: choose an image topic")
         started = False
         for received, message in self.bag.messages(self.topic, self.drops.add):
             try:
@@ -64,7 +85,37 @@ class BagSource(Source):
                 self.drops.add(str(error))
             else:
                 started = True
-                yield received, Frame(_header_stamp(message) or received, image)
+                self.receipt = Receipt(message.header, received)
+                yield Frame(_header_stamp(message) or received, image)
+
+    def recorded_tubes(self) -> Iterator[Tubes] | None:
+        """Return the observations of a `TubeArray` topic, with epochs counted from 0."""
+        return self._at_least_one(self._tubes()) if self.topic.message_type in TUBES else None
+
+    def _tubes(self) -> Iterator[Tubes]:
+        last, epoch = None, 0
+        for received, message in self.bag.messages(self.topic, self.drops.add):
+            try:
+                tubes = tubes_record(message)
+            except SourceError as error:
+                self.drops.add(str(error))
+                continue
+            if last and (tubes.epoch, tubes.stamp) == (last.epoch, last.stamp):
+                continue
+            epoch += bool(last and (tubes.epoch != last.epoch or tubes.stamp < last.stamp))
+            last, self.receipt = tubes, Receipt(message.header, received)
+            yield replace(tubes, epoch=epoch)
+
+    def beginning(self) -> tuple[float, float]:
+        """Return the moment of the first frame, on the camera's clock and on the recorder's."""
+        if self.topic.message_type in IMAGES:
+            stamp = next(iter(self)).stamp
+            received = self.receipt.received if self.receipt else stamp
+        else:
+            messages = self._at_least_one(self.bag.messages(self.topic, LOG.debug))
+            received, message = next(messages)
+            stamp = Origin.of(message).seconds
+        return stamp, _on_recorder_clock(stamp, received)
 
     def messages(self, name: str) -> Iterator[tuple[float, Any]]:
         """Yield any topic's messages, each with its time in seconds from the first frame."""
@@ -74,10 +125,7 @@ class BagSource(Source):
                 f"{self.name} has no messages on {name}: "
                 f"choose a topic from {self._list(list(self.bag.topics))}"
             )
-        first = next(self._received_frames(), None)
-        if first is None:
-            raise SourceError(f"{self.name} has no frame that can be read: {self.drops.reason}")
-        origin = _on_recorder_clock(first[1].stamp, received=first[0])
+        _, origin = self.beginning()
         for received, message in self.bag.messages(topic, LOG.debug):
             yield _on_recorder_clock(_header_stamp(message), received) - origin, message
 
@@ -85,7 +133,7 @@ class BagSource(Source):
 def _header_stamp(message: Any) -> float:
     """Return the stamp in seconds, or 0 for a message without one."""
     stamp = getattr(getattr(message, "header", None), "stamp", None)
-    return (int(stamp.sec) * 10**9 + int(stamp.nanosec)) / 10**9 if stamp else 0.0
+    return to_nanoseconds(stamp) / BILLION if stamp else 0.0
 
 
 def _on_recorder_clock(stamp: float, received: float) -> float:

@@ -8,12 +8,24 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from action_understanding.errors import SourceError
-from action_understanding.records import Frame
+from action_understanding.records import Frame, Tubes
 
 LOG = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A message's own header, and when the recorder got it, in seconds on the recorder's clock."""
+
+    header: Any
+    received: float
 
 
 class DropLog:
@@ -44,6 +56,7 @@ class Source(ABC):
         frame_count: How many frames to expect, when that is known. It may be an estimate.
         duration: Seconds from the first frame to the end, when that is known.
         drops: The bad frames met so far.
+        receipt: For a bag, that of the frame given last. A float cannot hold its stamp exactly.
     """
 
     def __init__(self, name: str, files: tuple[Path, ...]) -> None:
@@ -52,6 +65,7 @@ class Source(ABC):
         self.frame_count: int | None = None
         self.duration: float | None = None
         self.drops = DropLog(lambda text: LOG.warning("%s: %s", name, text))
+        self.receipt: Receipt | None = None
         self._resources = ExitStack()
 
     @abstractmethod
@@ -59,8 +73,15 @@ class Source(ABC):
         """Yield the good frames, and add the bad ones to `drops`."""
 
     def __iter__(self) -> Iterator[Frame]:
+        return self._at_least_one(self._frames())
+
+    def recorded_tubes(self) -> Iterator[Tubes] | None:
+        """Return the observations, if this is a recording of those in place of pictures."""
+        return None
+
+    def _at_least_one(self, frames: Iterator[T]) -> Iterator[T]:
         empty = True
-        for frame in self._frames():
+        for frame in frames:
             empty = False
             yield frame
         if empty:

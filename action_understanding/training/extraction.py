@@ -18,7 +18,8 @@ from tqdm import tqdm
 from action_understanding.errors import SourceError
 from action_understanding.files import cache_folder
 from action_understanding.networks.catalogue import NetworkName
-from action_understanding.records import Frame, Tubes
+from action_understanding.progress.features import MIRRORED
+from action_understanding.records import Frame, Observation, Tubes
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
 from action_understanding.training.tube_file import load_tubes, save_tubes
@@ -56,7 +57,7 @@ class Extraction:
         settings = replace(self.settings, device="cpu", detector=detector)
         key = (REVISION, settings, self.topic, self.mirrored, self.boxes)
         digest = hashlib.sha256(repr(key).encode())
-        with open_source(self.source, self.topic) as source:
+        with open_source(self.source, self.topic, or_tubes=True) as source:
             for path in source.files:
                 with path.open("rb") as file:
                     while block := file.read(1 << 20):
@@ -115,15 +116,43 @@ def _stage(settings: TubeSettings, thread: int) -> TubeStage:
 
 
 def _extract(extraction: Extraction) -> list[Tubes]:
-    stage = _stage(extraction.settings, threading.get_ident())
-    stage.reset()
-    with open_source(extraction.source, extraction.topic) as source:
+    with open_source(extraction.source, extraction.topic, or_tubes=not extraction.boxes) as source:
+        if (recorded := source.recorded_tubes()) is not None:
+            return list(_from_zero(_as_asked(tubes, extraction) for tubes in recorded))
+        stage = _stage(extraction.settings, threading.get_ident())
+        stage.reset()
         frames: Iterable[Frame] = source
         if extraction.mirrored:
             frames = (Frame(f.stamp, np.ascontiguousarray(f.image[:, ::-1])) for f in source)
         if extraction.boxes is not None:
             return list(_from_zero(observe_boxes(stage, frames, extraction.boxes)))
         return list(_from_zero(filter(None, map(stage.update, frames))))
+
+
+def _as_asked(tubes: Tubes, extraction: Extraction) -> Tubes:
+    """Give recorded tubes just the features asked for, and mirror them if that is asked."""
+    actors, wanted = [], extraction.settings.features
+    for actor in tubes.actors:
+        if missing := [name for name in wanted if name not in actor.features]:
+            raise SourceError(
+                f"the tubes in {extraction.source} lack {', '.join(missing)}: "
+                "record them again with that among the tube node's `features`"
+            )
+        actor = replace(actor, features={name: actor.features[name] for name in wanted})
+        actors.append(_mirror(actor, tubes.width) if extraction.mirrored else actor)
+    return replace(tubes, actors=tuple(actors))
+
+
+def _mirror(actor: Observation, width: int) -> Observation:
+    box, keypoints, pose_3d = (
+        actor.box[[2, 1, 0, 3]],
+        actor.keypoints[MIRRORED],
+        actor.pose_3d[MIRRORED],
+    )
+    box[::2] = width - box[::2]
+    keypoints[:, 0] = width - keypoints[:, 0]
+    pose_3d[:, 0] *= -1
+    return replace(actor, box=box, keypoints=keypoints, pose_3d=pose_3d)
 
 
 def _from_zero(recording: Iterable[Tubes]) -> Iterator[Tubes]:

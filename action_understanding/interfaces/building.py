@@ -1,0 +1,127 @@
+"""Records to messages. No NaN or infinity passes."""
+
+from __future__ import annotations
+
+import math
+from array import array
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from action_understanding import records
+from action_understanding.interfaces.origin import Origin
+from action_understanding.interfaces.reading import PHASE_KINDS
+
+if TYPE_CHECKING:
+    from action_understanding.records import Floats
+
+
+class MessageBuilder:
+    """Builds messages from `types`: the generated `msg` module, or the classes for a bag."""
+
+    def __init__(self, types: Any) -> None:
+        self._types = types
+
+    def tubes_message(self, tubes: records.Tubes, origin: Origin) -> Any:
+        """Return the tube stage's answer as a message."""
+        actors = [
+            self._types.Tube(
+                actor_id=actor.actor_id,
+                box=self._box_message(actor.box),
+                keypoints=_flat(actor.keypoints),
+                pose_3d=_flat(actor.pose_3d),
+                pose_age=_number(actor.pose_age),
+                features=[
+                    self._types.Feature(name=name, values=array("f", _flat(values).tobytes()))
+                    for name, values in actor.features.items()
+                ],
+            )
+            for actor in tubes.actors
+        ]
+        return self._types.TubeArray(
+            **origin.fields, width=tubes.width, height=tubes.height, actors=actors
+        )
+
+    def progress_message(self, progress: records.Progress, origin: Origin) -> Any:
+        """Return the progress stage's answer as a message, without its events."""
+        actors = [self.actor_message(actor, origin) for actor in progress.actors]
+        return self._types.ActionProgressArray(**origin.fields, actors=actors)
+
+    def actor_message(self, actor: records.ActorProgress, origin: Origin) -> Any:
+        """Return one person's progress as a message."""
+        upcoming = [
+            self._types.Forecast(
+                event=forecast.event,
+                expected=origin.stamp_at(forecast.expected),
+                earliest=origin.stamp_at(forecast.earliest),
+                latest=origin.stamp_at(forecast.latest),
+            )
+            for forecast in actor.upcoming
+            if math.isfinite(forecast.expected + forecast.earliest + forecast.latest)
+        ]
+        return self._types.ActorProgress(
+            actor_id=actor.actor_id,
+            box=self._box_message(actor.box),
+            action=actor.action,
+            action_id=actor.action_id,
+            confidence=_number(actor.confidence),
+            progress=_number(actor.progress),
+            progress_spread=_number(actor.progress_spread),
+            phase=actor.phase,
+            phase_kind=PHASE_KINDS.index(actor.phase_kind),
+            passed=list(actor.passed),
+            upcoming=upcoming,
+            **self._target(actor),
+        )
+
+    def event_message(
+        self, event: records.Event, actor: records.ActorProgress | None, origin: Origin
+    ) -> Any:
+        """Return an event as a message. `actor` is its action as last seen, with the target."""
+        return self._types.ActionEvent(
+            **origin.fields,
+            name=event.name,
+            stamp=origin.stamp_at(event.stamp),
+            actor_id=event.actor_id,
+            action_id=event.action_id,
+            action=event.action,
+            **(self._target(actor) if actor else {}),
+        )
+
+    def intent_message(self, intent: records.Intent, origin: Origin) -> Any:
+        """Return the intent stage's answer as a message."""
+        actors = [
+            self._types.ActorIntent(
+                actor_id=actor.actor_id,
+                valid=bool(actor.valid)
+                and math.isfinite(actor.normal + actor.hidden + actor.overt),
+                normal=_number(actor.normal),
+                hidden=_number(actor.hidden),
+                overt=_number(actor.overt),
+                cue_weights=[
+                    self._types.CueWeight(cue=cue, weight=_number(weight))
+                    for cue, weight in actor.cue_weights.items()
+                ],
+            )
+            for actor in intent.actors
+        ]
+        return self._types.HiddenIntentArray(**origin.fields, act=intent.act, actors=actors)
+
+    def _target(self, actor: records.ActorProgress) -> dict[str, int]:
+        if actor.at_robot:
+            return {"target": self._types.ActorProgress.TARGET_ROBOT}
+        if actor.target_id:
+            return {"target": self._types.ActorProgress.TARGET_ACTOR, "target_id": actor.target_id}
+        return {}
+
+    def _box_message(self, box: Floats) -> Any:
+        x1, y1, x2, y2 = map(_number, box)
+        return self._types.Box(x1=x1, y1=y1, x2=x2, y2=y2)
+
+
+def _number(value: float) -> float:
+    return float(value) if math.isfinite(value) else 0.0
+
+
+def _flat(values: Floats) -> Floats:
+    return np.where(np.isfinite(values), values, 0).astype(np.float32).ravel()

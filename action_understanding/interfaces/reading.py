@@ -1,0 +1,96 @@
+"""Messages to records, whether they come from rclpy or from a bag."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from action_understanding import records
+from action_understanding.errors import SourceError
+from action_understanding.interfaces.origin import BILLION, Origin, to_nanoseconds
+
+if TYPE_CHECKING:
+    from action_understanding.records import Floats
+
+PHASE_KINDS: tuple[records.PhaseKind, ...] = ("none", "telic", "atelic")
+"""In the order of the message's `PHASE_` constants."""
+
+
+def tubes_record(message: Any) -> records.Tubes:
+    """Read observations, and refuse those that would spoil a stage's state."""
+    if not (message.width and message.height):
+        raise SourceError("the tubes give no image size: set width and height")
+    if len({actor.actor_id for actor in message.actors} - {0}) != len(message.actors):
+        raise SourceError("an actor_id is 0 or repeated: give each actor its own, from 1")
+    actors = tuple(
+        records.Observation(
+            actor.actor_id,
+            _checked(_box_record(actor.box)),
+            _checked(actor.keypoints).reshape(17, 3),
+            _checked(actor.pose_3d).reshape(17, 3),
+            float(_checked(actor.pose_age)),
+            {feature.name: _checked(feature.values) for feature in actor.features},
+        )
+        for actor in message.actors
+    )
+    stamp = Origin.of(message).seconds
+    return records.Tubes(stamp, message.width, message.height, actors, message.epoch)
+
+
+def progress_record(message: Any) -> records.Progress:
+    """Read everyone's progress. The events travel on their own topic, and are left empty."""
+    actors = tuple(map(actor_record, message.actors))
+    return records.Progress(Origin.of(message).seconds, actors, ())
+
+
+def actor_record(actor: Any) -> records.ActorProgress:
+    """Read one person's progress."""
+    upcoming = tuple(
+        records.Forecast(
+            f.event, *(to_nanoseconds(t) / BILLION for t in (f.expected, f.earliest, f.latest))
+        )
+        for f in actor.upcoming
+    )
+    return records.ActorProgress(
+        actor_id=actor.actor_id,
+        box=_box_record(actor.box),
+        confidence=actor.confidence,
+        action=actor.action,
+        action_id=actor.action_id,
+        progress=actor.progress,
+        progress_spread=actor.progress_spread,
+        phase=actor.phase,
+        phase_kind=PHASE_KINDS[actor.phase_kind],
+        passed=tuple(actor.passed),
+        upcoming=upcoming,
+        target_id=actor.target_id,
+        at_robot=actor.target == actor.TARGET_ROBOT,
+    )
+
+
+def intent_record(message: Any) -> records.Intent:
+    """Read everyone's intent."""
+    actors = tuple(
+        records.ActorIntent(
+            actor_id=actor.actor_id,
+            valid=actor.valid,
+            normal=actor.normal,
+            hidden=actor.hidden,
+            overt=actor.overt,
+            cue_weights={entry.cue: entry.weight for entry in actor.cue_weights},
+        )
+        for actor in message.actors
+    )
+    return records.Intent(Origin.of(message).seconds, message.act, actors)
+
+
+def _box_record(box: Any) -> Floats:
+    return np.array([box.x1, box.y1, box.x2, box.y2], np.float32)
+
+
+def _checked(values: Any) -> Floats:
+    checked = np.array(values, np.float32)
+    if not np.isfinite(checked).all():
+        raise SourceError("the tubes hold a NaN or an infinity: correct their publisher")
+    return checked
