@@ -32,6 +32,8 @@ OTHER_CLOTHES = 25.0
 """The mean difference in 8-bit levels at which clothes start to look like someone else's."""
 
 COLOUR_SECONDS = 1.5
+PARTING_SECONDS = 1.0
+"""How long after two people part their ids may still be put right by their clothes."""
 
 SIDE_SECONDS = 0.12
 CROWDED_SIDE_SECONDS = 0.8
@@ -151,10 +153,11 @@ class Tracker:
         for track in self.tracks:
             if track.actor_id in confirmed:
                 track.unconfirmed = 0
+        followed = sum(not t.lost for t in self.tracks)
         self._place(strangers, [t for t in self.tracks if t.actor_id not in confirmed], frame.stamp)
         ranked = sorted(self.tracks, key=lambda t: (t.lost, -extent(t.pose.box).max()))
         self.tracks = sorted(ranked[: settings.max_actors], key=lambda t: t.actor_id)
-        return bool(strangers)
+        return sum(not t.lost for t in self.tracks) > followed
 
     def reported(self, stamp: float) -> list[Track]:
         """Return those who are followed, were until just now, or are hidden behind another."""
@@ -181,12 +184,13 @@ class Tracker:
             # The longer someone is out of sight, the less their place says and the more clothes do.
             cost[row] = cost[row] / (1 + unseen) + 0.6 * clothes
         pairs = assign(cost.T, LINK_LIMIT + 0.2)
+        established = [t for t in self.tracks if not t.lost]
         for index, pose in enumerate(strangers):
             if index in pairs:
                 track = missing[pairs[index]]
                 track.accept(pose, stamp, SIDE_SECONDS)
                 track.side, track.unconfirmed = pose.crop.side, 0
-            elif pose.presence > 0.5:
+            elif pose.presence > 0.5 and not any(_is_part_of(pose, t) for t in established):
                 motion = BoxMotion(pose.box, stamp)
                 self.tracks.append(
                     Track(next(self._ids), pose, motion, pose.colours, pose.crop.side)
@@ -206,19 +210,19 @@ class Tracker:
         for track in followed:
             if self._covered(track):
                 track.crowded_at = stamp
-            elif stamp - track.crowded_at > HOLD_SECONDS:
+            elif stamp - track.crowded_at > PARTING_SECONDS:
                 gain = max(interval, 1 / 30) / COLOUR_SECONDS
                 track.usual_colours = (1 - gain) * track.usual_colours + gain * track.pose.colours
         for first, second in itertools.combinations(self.tracks, 2):
             if first.lost and second.lost:
                 continue
             if iou(first.pose.box, second.pose.box) == 0 and (
-                stamp - min(first.crowded_at, second.crowded_at) > HOLD_SECONDS
+                stamp - min(first.crowded_at, second.crowded_at) > PARTING_SECONDS
             ):
                 continue
             kept = first.unlikeness(first.pose) + second.unlikeness(second.pose)
             swapped = first.unlikeness(second.pose) + second.unlikeness(first.pose)
-            if swapped < 0.5 * kept - 0.2:
+            if swapped < 0.7 * kept - 0.15:
                 first.actor_id, second.actor_id = second.actor_id, first.actor_id
                 first.usual_colours, second.usual_colours = (
                     second.usual_colours,
@@ -238,6 +242,12 @@ def _doubt(track: Track, crop: Crop, pose: Pose) -> float:
     if crop.neighbours and (growth > 0.25 or unlikeness > 1.3 or jump > 0.09):
         return math.inf
     return unlikeness + 10 * jump + 0.3 * track.lost
+
+
+def _is_part_of(pose: Pose, track: Track) -> bool:
+    """Tell a second box on someone who is followed, such as on a raised leg, from a newcomer."""
+    inside = share_inside(pose.box, track.pose.box)
+    return bool(inside > 0.3 and track.unlikeness(pose) < 1 + 2 * inside)
 
 
 def _trunk_distance(first: Pose, second: Pose) -> float:
