@@ -1,7 +1,7 @@
 """Render the embedded demo clip and write its labels.
 
 pip install -r tools/requirements.txt
-python tools/render_demo_clip.py
+python -m tools.render_demo_clip
 """
 
 from __future__ import annotations
@@ -12,16 +12,15 @@ import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import av
-from scenes.body import Build, make_body
-from scenes.camera import Camera
-from scenes.clothes import Outfit, dress
-from scenes.gait import Walk
-from scenes.geometry import Array
-from scenes.motion import Handshake, Partner
-from scenes.renderer import Figure, Renderer, Room
-
 from action_understanding.files import atomic_write
+from tools.scenes.body import Build, make_body
+from tools.scenes.camera import Camera
+from tools.scenes.clothes import Outfit, dress
+from tools.scenes.gait import Walk
+from tools.scenes.geometry import Array
+from tools.scenes.motion import Handshake, Partner
+from tools.scenes.renderer import Figure, Renderer, Room
+from tools.scenes.video import write_video
 
 FRAME_RATE = 30
 DURATION = 6.7
@@ -64,28 +63,15 @@ def render_frames(times: Iterable[float]) -> Iterator[Array]:
         )
 
 
-def write_video(path: Path, frames: Iterable[Array]) -> None:
-    """Encode RGB pictures as H.264 that browsers play."""
-    with (
-        atomic_write(path) as partial,
-        av.open(str(partial), "w", options={"movflags": "faststart"}) as container,
-    ):
-        stream = container.add_stream("libx264", FRAME_RATE, options={"crf": "18"})
-        stream.width, stream.height, stream.pix_fmt = CAMERA.width, CAMERA.height, "yuv420p"
-        # x264's output depends on its thread count, which otherwise follows the machine.
-        stream.codec_context.thread_count = 1
-        for frame in frames:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
-        container.mux(stream.encode())
-
-
-def write_labels(video: Path) -> None:
+def write_labels(video: Path, handshake: object) -> None:
     """Write the video's label table beside it."""
     events = ("start", "end", "contact", "release")
     with atomic_write(video.with_suffix(".csv")) as partial, partial.open("w", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(["source", "action", *events])
-        table.writerow([video.name, "handshake", *(getattr(HANDSHAKE, name) for name in events)])
+        table.writerow(
+            [video.name, "handshake", *(round(getattr(handshake, name), 3) for name in events)]
+        )
 
 
 def main() -> None:
@@ -94,8 +80,8 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=clips, help="the folder to write to")
     video = parser.parse_args().out / "handshake.mp4"
     times = (index / FRAME_RATE for index in range(round(DURATION * FRAME_RATE)))
-    write_video(video, render_frames(times))
-    write_labels(video)
+    write_video(video, render_frames(times), CAMERA, FRAME_RATE, {"crf": "18"})
+    write_labels(video, HANDSHAKE)
     print(f"Wrote {video} and its labels")
 
 

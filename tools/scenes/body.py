@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from scenes.geometry import Array
+from tools.scenes.geometry import Array
 
 
 @dataclass(frozen=True)
@@ -54,29 +54,33 @@ class Body:
 
     def locate(self, pose: Pose, bone: str) -> Array:
         """Return where a bone begins in a pose."""
-        return np.asarray(self._articulate(pose)[1][self.bones.index(bone)])
+        return self._articulate(pose, self.bones.index(bone) + 1)[1][-1]
 
     def skin(self, pose: Pose) -> Array:
         """Return the posed vertices, by linear blend skinning."""
-        rotations, positions = self._articulate(pose)
-        shifts = positions - np.einsum("bij,bj->bi", rotations, self.joints)
-        transforms = np.dstack([rotations, shifts]).reshape(-1, 12).astype(np.float32)
-        blended = (self.weights @ transforms).reshape(-1, 3, 4)
-        turned = np.einsum("vij,vj->vi", blended[..., :3], self.vertices)
+        turns, places = self._articulate(pose, len(self.bones))
+        rotations = np.stack(turns, axis=-3)
+        shifts = np.stack(places, axis=-2) - np.einsum("...bij,bj->...bi", rotations, self.joints)
+        transforms = np.concatenate([rotations, shifts[..., None]], axis=-1).astype(np.float32)
+        blended = self.weights @ transforms.reshape(*shifts.shape[:-1], 12)
+        blended = blended.reshape(*blended.shape[:-1], 3, 4)
+        turned = sum(blended[..., axis] * self.vertices[:, axis, None] for axis in range(3))
         return np.asarray(turned + blended[..., 3])
 
-    def _articulate(self, pose: Pose) -> tuple[Array, Array]:
-        rotations = np.tile(np.eye(3), (len(self.bones), 1, 1))
-        positions = np.tile(pose.root, (len(self.bones), 1))
-        for index, (bone, parent) in enumerate(zip(self.bones, self.parents, strict=True)):
+    def _articulate(self, pose: Pose, count: int) -> tuple[list[Array], list[Array]]:
+        """Return the rotations and positions of the first `count` bones."""
+        rotations: list[Array] = []
+        positions: list[Array] = []
+        for index, (bone, parent) in enumerate(zip(self.bones[:count], self.parents, strict=False)):
+            rotation, position = np.eye(3), pose.root
             if parent >= 0:
-                offset = self.joints[index] - self.joints[parent]
-                positions[index] = positions[parent] + rotations[parent] @ offset
-                rotations[index] = rotations[parent]
-            if bone in pose.absolute:
-                rotations[index] = pose.absolute[bone]
+                rotation = rotations[parent]
+                position = positions[parent] + rotation @ (self.joints[index] - self.joints[parent])
+            rotation = pose.absolute.get(bone, rotation)
             if bone in pose.relative:
-                rotations[index] = rotations[index] @ pose.relative[bone]
+                rotation = rotation @ pose.relative[bone]
+            rotations.append(np.broadcast_to(rotation, (*pose.root.shape, 3)))
+            positions.append(position)
         return rotations, positions
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.spatial import ConvexHull
 
-from scenes.body import Body
-from scenes.geometry import Array, Colour, unit, vertex_normals
+from tools.scenes.body import Body
+from tools.scenes.geometry import Array, Colour, unit, vertex_normals
 
 _ARM_BONES = ("upperarm", "lowerarm", "wrist", "finger", "metacarpal")
 
@@ -37,6 +37,10 @@ class Paint:
     """Shape (layers, 3)."""
     cover: Array
     """Shape (vertices, layers), positive inside a layer. Interpolated, it gives clean hems."""
+
+    def top_layer(self) -> Array:
+        """Return the layer that shows at each vertex."""
+        return np.asarray(len(self.colours) - 1 - np.argmax(self.cover[:, ::-1] > 0, axis=1))
 
 
 def dress(body: Body, outfit: Outfit) -> tuple[Body, Paint]:

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from scenes.body import Body, Pose
-from scenes.geometry import FORWARD, LEFT, UP, Array, basis, turn, unit
+from tools.scenes.body import Body, Pose
+from tools.scenes.geometry import FORWARD, LEFT, Amount, Array, basis, mix, scaled, turn, unit
 
 Side = Literal["L", "R"]
 OUTWARD: dict[Side, float] = {"L": 1.0, "R": -1.0}
@@ -15,6 +15,8 @@ OUTWARD: dict[Side, float] = {"L": 1.0, "R": -1.0}
 
 LEG = ("upperleg01", "lowerleg01", "foot")
 ARM = ("upperarm01", "lowerarm01", "wrist")
+ELBOW = np.array([-1, 0.25, -0.4])
+"""Where a low arm's elbow points: forward, outward and up."""
 
 
 def limb_length(body: Body, limb: tuple[str, ...], side: Side) -> float:
@@ -22,29 +24,44 @@ def limb_length(body: Body, limb: tuple[str, ...], side: Side) -> float:
     return float(np.linalg.norm(_segments(body, limb, side), axis=1).sum())
 
 
-def place_foot(body: Body, pose: Pose, side: Side, ankle: Array, pitch: float) -> None:
+def place_foot(body: Body, pose: Pose, side: Side, ankle: Array, pitch: Amount) -> None:
     """Add a leg to a pose that has its pelvis. A positive pitch lifts the heel."""
     _bend(body, pose, LEG, side, ankle, towards=FORWARD, rest_hinge=LEFT)
     pose.absolute[f"foot.{side}"] = turn(LEFT, pitch)
     for toe in range(1, 6):
-        pose.relative[f"toe{toe}-1.{side}"] = turn(LEFT, -max(pitch, 0.0))
+        pose.relative[f"toe{toe}-1.{side}"] = turn(LEFT, -np.maximum(pitch, 0.0))
 
 
-def place_hand(body: Body, pose: Pose, side: Side, wrist: Array, level: float, curl: float) -> None:
-    """Add an arm to a pose that has its torso, with the palm facing inwards.
+def place_hand(
+    body: Body,
+    pose: Pose,
+    side: Side,
+    wrist: Array,
+    level: Amount,
+    curl: Amount,
+    *,
+    aim: Array = FORWARD,
+    roll: Amount = 0.0,
+    elbow: Array = ELBOW,
+) -> None:
+    """Add an arm to a pose that has its torso.
 
-    `level` turns the hand from the forearm's line (0) to straight ahead (1), and `curl` is the
-    bend of each finger joint.
+    `level` turns the hand from the forearm's line (0) to `aim` (1), and `curl` is the bend of each
+    finger joint. The palm faces inwards; a `roll` of a quarter turn brings a level palm up.
     """
-    elbow_side = -FORWARD - 0.4 * UP + 0.25 * OUTWARD[side] * LEFT
+    elbow_side = elbow * [1, OUTWARD[side], 1]
     rest_hinge = np.cross(*_segments(body, ARM, side))
     forearm = _bend(body, pose, ARM, side, wrist, elbow_side, rest_hinge)
 
     rest_along = body.joint(f"finger3-1.{side}") - body.joint(f"wrist.{side}")
     knuckles = unit(body.joint(f"finger2-1.{side}") - body.joint(f"finger5-1.{side}"))
-    along = (1 - level) * forearm + level * FORWARD
+    along = mix(forearm, aim, level)
     hand = basis(along, np.cross(along, LEFT)) @ basis(rest_along, knuckles).T
-    pose.absolute[f"wrist.{side}"] = hand
+    twist = -OUTWARD[side] * roll
+    pose.absolute[f"wrist.{side}"] = turn(unit(along), twist) @ hand
+    # The forearm takes half of the twist, or the skin at the wrist would collapse.
+    lower = pose.absolute[f"{ARM[1]}.{side}"]
+    pose.absolute[f"lowerarm02.{side}"] = turn(forearm, twist / 2) @ lower
     bend = turn(knuckles, -OUTWARD[side] * curl)
     pose.relative.update({f"finger{f}-{j}.{side}": bend for f in range(2, 6) for j in (2, 3)})
     # The rest pose splays the fingers and the thumb.
@@ -71,11 +88,13 @@ def _bend(
     rest = _segments(body, limb, side)
     upper, lower = np.linalg.norm(rest, axis=1)
     span = target - body.locate(pose, f"{limb[0]}.{side}")
-    distance = min(float(np.linalg.norm(span)), upper + lower - 1e-6)
-    line, bulge, normal = basis(span, towards).T
+    distance = np.clip(
+        np.linalg.norm(span, axis=-1), abs(upper - lower) + 0.02, upper + lower - 1e-6
+    )
+    line, bulge, normal = np.moveaxis(basis(span, towards), -1, 0)
     along = (distance**2 + upper**2 - lower**2) / (2 * distance)
-    middle = along * line + np.sqrt(upper**2 - along**2) * bulge
-    posed = (middle, distance * line - middle)
+    middle = scaled(along, line) + scaled(np.sqrt(upper**2 - along**2), bulge)
+    posed = (middle, scaled(distance, line) - middle)
     for bone, before, after in zip(limb[:2], rest, posed, strict=True):
         pose.absolute[f"{bone}.{side}"] = basis(after, -normal) @ basis(before, rest_hinge).T
     return unit(posed[1])

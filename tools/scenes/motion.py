@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenes.body import Body, Pose
-from scenes.gait import Walk
-from scenes.geometry import FORWARD, LEFT, UP, Array, ease, turn, unit
-from scenes.limbs import ARM, OUTWARD, Side, limb_length, place_hand
+from tools.scenes.body import Body, Pose
+from tools.scenes.gait import Walk
+from tools.scenes.geometry import FORWARD, LEFT, UP, Array, ease, turn, unit
+from tools.scenes.limbs import ARM, OUTWARD, Side, limb_length, place_hand
 
 _RELAXED_CURL = 0.25
 
@@ -49,7 +49,7 @@ class Handshake:
     def grip(self, time: float) -> float:
         """Return how far the fingers are closed, from 0 to 1."""
         closing = ease(time, self.contact - 0.05, self.contact + 0.2)
-        return closing - ease(time, self.release - 0.2, self.release + 0.05)
+        return float(closing - ease(time, self.release - 0.2, self.release + 0.05))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from scenes.geometry import Array
+from tools.scenes.geometry import Array
+
+NEAR = 0.08
 
 
 def rasterise(
@@ -13,13 +15,14 @@ def rasterise(
     """Return the flat indices of the covered pixels, and the nearest surface's values at each.
 
     `points` holds each vertex's column, row and depth, and `values` has shape (vertices, n).
-    Triangles that face away are dropped. Interpolation is linear in the picture.
+    Triangles that face away or reach behind the lens are dropped. Interpolation is linear in the
+    picture.
     """
     x, y, z = (axis.take(faces.T) for axis in points.T)
     area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
     left, columns = _extent(x, width)
     top, rows = _extent(y, height)
-    counts = columns * rows * (area < -1e-6)
+    counts = columns * rows * ((area < -1e-6) & (z.min(axis=0) > NEAR))
 
     # One candidate for every pixel in every triangle's bounding box.
     face = np.repeat(np.arange(len(faces)), counts)

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scenes.camera import Camera
-from scenes.clothes import Paint
-from scenes.geometry import Array, Colour, unit, vertex_normals
-from scenes.raster import rasterise
+from tools.scenes.camera import Camera
+from tools.scenes.clothes import Paint
+from tools.scenes.geometry import Array, Colour, unit, vertex_normals
+from tools.scenes.raster import rasterise
 
 _SUPERSAMPLING = 2
 _SHADOW_CELL = 4
@@ -56,7 +56,9 @@ class Renderer:
         faces = np.vstack([f.faces + first for f, first in zip(figures, firsts, strict=True)])
         owners = np.repeat(np.arange(len(figures)), sizes)
         cover = np.vstack([figure.paint.cover for figure in figures])
-        values = np.column_stack([self._brightness(vertices, faces), owners, cover])
+        values = np.column_stack(
+            [brightness(vertices, faces, self._light, self._camera), owners, cover]
+        )
 
         width, height = self._fine.width, self._fine.height
         points = self._fine.project(vertices)
@@ -76,12 +78,6 @@ class Renderer:
         size = (self._camera.width, self._camera.height)
         return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
-    def _brightness(self, vertices: Array, faces: Array) -> Array:
-        normals = vertex_normals(vertices, faces)
-        key = ((normals @ self._light + 0.3) / 1.3).clip(0, 1)
-        fill = (normals * unit(self._camera.position - vertices)).sum(axis=1).clip(0, 1)
-        return np.asarray(0.42 + 0.5 * key + 0.22 * fill)
-
     def _lit_floor(self, vertices: Array) -> Array:
         """Return the share of light left by cast shadows and by the dark under the shoes."""
         height = vertices[:, 2]
@@ -98,6 +94,14 @@ class Renderer:
         stain = np.zeros(shape, np.float32)
         np.maximum.at(stain, tuple(cells[visible].T), darkness[visible].astype(np.float32))
         return cv2.GaussianBlur(stain, (0, 0), blur)
+
+
+def brightness(vertices: Array, faces: Array, light: Array, camera: Camera) -> Array:
+    """Return how brightly each vertex is lit, by a distant light and a weak one at the camera."""
+    normals = vertex_normals(vertices, faces)
+    key = ((normals @ light + 0.3) / 1.3).clip(0, 1)
+    fill = (normals * unit(camera.position - vertices)).sum(axis=1).clip(0, 1)
+    return np.asarray(0.42 + 0.5 * key + 0.22 * fill)
 
 
 def _empty_room(camera: Camera, room: Room) -> Array:

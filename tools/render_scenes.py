@@ -1,0 +1,83 @@
+"""Render labelled scenes for training and testing. See docs/scenes.md.
+
+pip install -r tools/requirements.txt
+python -m tools.render_scenes --out build/scenes/train --split train --count 360
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import cv2
+from tqdm import tqdm
+
+from action_understanding.files import atomic_write
+from action_understanding.training.extraction import usable_cores
+from tools.figures.folder import figure_parser
+from tools.scenes.cast import draw_pair
+from tools.scenes.dice import SPLITS, Dice
+from tools.scenes.props import Mesh
+from tools.scenes.quick import film
+from tools.scenes.recorded import load_library
+from tools.scenes.script import RATE, Script, kind_of
+from tools.scenes.truth import describe, write_table
+from tools.scenes.video import write_depth, write_video
+
+_SCENE_KEY = 0
+
+
+def render_scene(index: int, *, out: Path, split: str, skeletons: Path, depth: bool) -> None:
+    """Write one scene's files, unless they are there."""
+    clip = out / "clips" / f"{split}_{index:04}.mp4"
+    truth, depth_file = clip.with_suffix(".json"), clip.with_suffix(".depth.mkv")
+    if clip.exists() and truth.exists() and (depth_file.exists() or not depth):
+        return
+    cv2.setNumThreads(1)
+    dice = Dice(split, _SCENE_KEY, index)
+    scene = Script(dice, *kind_of(index), draw_pair(dice), load_library(skeletons, split)).stage()
+    meshes = [Mesh(p.vertices, p.person.body.faces, p.person.paint) for p in scene.people]
+    frames = film(dice, meshes + scene.props, scene.cameras, with_depth=depth)
+    pictures, depths = zip(*frames, strict=True)
+    write_video(clip, pictures, scene.cameras[0], RATE, {"crf": "21", "preset": "ultrafast"})
+    if depth:
+        write_depth(depth_file, depths, scene.cameras[0], RATE)
+    with atomic_write(truth) as unfinished:
+        unfinished.write_text(json.dumps(describe(scene), allow_nan=False), "utf-8")
+
+
+def parse_arguments() -> argparse.Namespace:
+    """Read and check the command line."""
+    parser = figure_parser("Render labelled scenes for training and testing.", "scenes")
+    parser.add_argument("--split", choices=SPLITS, required=True)
+    parser.add_argument("--count", type=int, required=True, help="how many scenes, from the first")
+    parser.add_argument("--depth", action="store_true", help="also write depth (test split only)")
+    arguments = parser.parse_args()
+    arguments.skeletons = arguments.data / "skeletons" / "sbu_kinect.tar.xz"
+    if arguments.count < 1:
+        parser.error("--count must be 1 or more")
+    if arguments.depth and arguments.split != "test":
+        parser.error("--depth is for the test split: leave it out")
+    if not arguments.skeletons.is_file():
+        parser.error(f"{arguments.skeletons} is missing: name the data sets' folder with --data")
+    if any(not c.name.startswith(arguments.split) for c in arguments.out.glob("clips/[!.]*.mp4")):
+        parser.error(f"{arguments.out} holds other clips: give each split a folder of its own")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    options = {name: getattr(arguments, name) for name in ("out", "split", "skeletons", "depth")}
+    with ProcessPoolExecutor(usable_cores(), multiprocessing.get_context("spawn")) as pool:
+        done = pool.map(partial(render_scene, **options), range(arguments.count))
+        for _ in tqdm(done, "Scenes", arguments.count, disable=None):
+            pass
+    print(f"{arguments.out / 'labels.csv'} lists {write_table(arguments.out)} scenes")
+
+
+if __name__ == "__main__":
+    main()

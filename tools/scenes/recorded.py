@@ -1,0 +1,98 @@
+"""Reaches and walking speeds of real people, from the SBU Kinect Interaction skeletons."""
+
+from __future__ import annotations
+
+import tarfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from tools.scenes.geometry import UP, Array, basis, mix
+
+RATE = 15
+_CLASSES = {"01": "approach", "05": "handshake", "07": "hand_over"}
+_TEST_SUBJECTS = ("s01", "s07")
+_NECK, _TORSO, _HANDS = 1, 2, (5, 8)
+_FULL_REACH = 0.42
+"""Clips often begin with the hand on its way, so a reach's time is scaled to this length."""
+
+
+@dataclass(frozen=True)
+class RecordedReach:
+    """A hand's way out, at even steps of time.
+
+    Attributes:
+        pace: The share of the way covered, from 0 to 1.
+        detour: Forward, outward and up from the straight line, shape (steps, 3).
+        held: The hand's rise and fall in the frames after it arrives.
+    """
+
+    source: str
+    seconds: float
+    pace: Array
+    detour: Array
+    held: Array
+
+
+@dataclass(frozen=True)
+class Library:
+    """One split's recorded motion: reaches by action, and walking speeds by source."""
+
+    reaches: dict[str, list[RecordedReach]]
+    speeds: list[tuple[str, float]]
+
+
+@cache
+def load_library(archive: Path, split: str) -> Library:
+    """Read the pairs of subjects that belong to a split."""
+    library = Library({"handshake": [], "hand_over": []}, [])
+    for source, kind, joints in sorted(_clips(archive, split), key=lambda clip: clip[0]):
+        if kind == "approach":
+            steps = np.linalg.norm(np.diff(joints[:, :, _TORSO, :2], axis=0), axis=-1)
+            speed = float(np.quantile(steps, 0.75, axis=0).max() * RATE)
+            if 0.5 < speed < 1.5:
+                library.speeds.append((source, speed))
+            continue
+        for own, other in (joints.swapaxes(0, 1), joints.swapaxes(0, 1)[::-1]):
+            ahead = (other[:, _TORSO] - own[:, _TORSO]).mean(axis=0) * [1, 1, 0]
+            axes = basis(ahead, np.cross(UP, ahead))
+            paths = [(own[:, hand] - own[:, _NECK]) @ axes for hand in _HANDS]
+            if reach := find_reach(source, max(paths, key=lambda path: path[:, 0].max())):
+                library.reaches[kind].append(reach)
+    return library
+
+
+def find_reach(source: str, path: Array) -> RecordedReach | None:
+    """Cut the outward reach from a hand's path (forward, left, up), if it shows a clean one."""
+    forward = path[:, 0]
+    arrival = int(np.argmax(forward >= forward.max() - 0.03))
+    onset = int(np.flatnonzero(forward[: arrival + 1] <= forward[: arrival + 1].min() + 0.015)[-1])
+    way = path[onset : arrival + 1] * [1, np.sign(path[onset, 1]), 1]
+    steps = np.linalg.norm(np.diff(way, axis=0), axis=1)
+    length = float(np.linalg.norm(way[-1] - way[0]))
+    if len(steps) < 4 or length < 0.18 or steps.sum() > 1.5 * length:
+        return None
+    pace = np.r_[0, steps.cumsum()] / steps.sum()
+    seconds = len(steps) / RATE * max(1, _FULL_REACH / length)
+    height = path[arrival:, 2]
+    held = height - gaussian_filter1d(height, 3)
+    return RecordedReach(source, seconds, pace, way - mix(way[0], way[-1], pace), held)
+
+
+def _clips(archive: Path, split: str) -> Iterator[tuple[str, str, Array]]:
+    """Yield each clip's name, class and joints in metres, shape (frames, 2, 15, 3)."""
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            if not (file := tar.extractfile(member)):
+                continue
+            pair, number, take = Path(member.name).parts[-4:-1]
+            held_out = any(subject in pair for subject in _TEST_SUBJECTS)
+            if number in _CLASSES and held_out == (split == "test"):
+                x, y, z = np.loadtxt(file, delimiter=",")[:, 1:].reshape(-1, 2, 15, 3).T
+                joints = np.stack([1.28 - 2.56 * x, 1.28 * z, 0.96 - 1.92 * y]).T
+                smooth = gaussian_filter1d(joints, 0.8, axis=0, mode="nearest")
+                yield f"sbu/{pair}/{number}/{take}", _CLASSES[number], smooth
