@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from action_understanding.errors import OutputError, SettingError
+from action_understanding.errors import OutputError
 from action_understanding.evaluation.headline import as_text, intent_table, progress_table
 from action_understanding.evaluation.thresholds import Threshold
 from action_understanding.files import atomic_write
@@ -37,6 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         add(option, metavar=metavar, default=default, help=f"{meaning} (default: %(default)s)")
     add("--topic", metavar="T", help="the topic of images or tubes, in bags that have several")
+    add(
+        "--live",
+        nargs="?",
+        const="",
+        metavar="TOPIC",
+        help="score the /action_progress in the bags as it was received, in place of a replay",
+    )
     add("--scheduler", metavar="ADDRESS", help="work on this Dask cluster, not the local cores")
     for option, side, example in (
         ("--min", "below", "recall=0.8"),
@@ -54,13 +61,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     """Write both files. The status is 1 if a source failed, or else 3 if a threshold is missed."""
     models = arguments.progress_model or [ProgressSettings.model]
-    if len(models) > 2:
-        raise SettingError(f"--progress-model is given {len(models)} times: compare two at most")
     thresholds = [Threshold.parse(text, "min") for text in arguments.min]
     thresholds += [Threshold.parse(text, "max") for text in arguments.max]
     settings = TubeSettings(device=arguments.device, detector=arguments.detector)
 
     # Imported late, so that `--help` is answered at once.
+    from action_understanding.evaluation.report import render_report
     from action_understanding.evaluation.table import Evaluation
     from action_understanding.training.workers import cluster
 
@@ -70,6 +76,7 @@ def main(arguments: argparse.Namespace) -> int:
         arguments.intent_model,
         settings,
         topic=arguments.topic,
+        live=arguments.live,
         thresholds=thresholds,
     )
     paths = arguments.out / "metrics.json", arguments.out / "report.html"
@@ -79,11 +86,14 @@ def main(arguments: argparse.Namespace) -> int:
     with (
         cluster(arguments.scheduler) as executor,
         atomic_write(paths[0]) as figures,
+        atomic_write(paths[1]) as report,
     ):
         outcome = evaluation.run(executor)
         try:
             text = json.dumps(outcome.metrics, indent=1, allow_nan=False)
             figures.write_text(f"{text}\n", encoding="utf-8")
+            page = render_report(outcome.metrics, outcome.sources)
+            report.write_text(page, encoding="utf-8", errors="replace")
         except OSError as error:
             raise OutputError(f"{error}: check the disk's free space") from error
     return _summarise(outcome.metrics, paths)

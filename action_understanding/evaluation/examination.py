@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from action_understanding.evaluation.alarms import IntentTally, tally_intent
 from action_understanding.evaluation.average_precision import Detections
@@ -22,6 +23,9 @@ from action_understanding.settings import TubeSettings
 from action_understanding.training.extraction import Extraction, extract
 from action_understanding.training.recordings import Instance, Recording, pick_actors
 
+if TYPE_CHECKING:
+    from action_understanding.records import Floats
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -34,7 +38,11 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Examination:
-    """One source's rows, and the models. These travel whole, so a worker needs no model file."""
+    """One source's rows, and the models. These travel whole, so a worker needs no model file.
+
+    Attributes:
+        live: To score recorded results: their topic, or an empty string for the only one.
+    """
 
     source: Path
     labels: Sequence[Label]
@@ -42,6 +50,7 @@ class Examination:
     intent: IntentModel
     settings: TubeSettings
     topic: str | None
+    live: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,15 @@ class ProgressFindings:
     replay: Replay
     detections: dict[str, dict[str, Detections]]
     curves: list[Curve]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How recorded results came: the seconds that each took, and the frames that got none."""
+
+    latencies: Floats
+    frames: int
+    dropped: int
 
 
 @dataclass(frozen=True)
@@ -72,11 +90,14 @@ class Findings:
     progress: list[ProgressFindings]
     intent: IntentTally | None
     suspicions: list[Suspicion]
+    delivery: Delivery | None = None
 
 
 def examine(job: Examination) -> Findings:
     """Replay a source's tubes, from the cache if they are there, through every model."""
-    recording = label_tubes(job, extract(Extraction(job.source, job.settings, job.topic)))
+    tubes = extract(Extraction(job.source, job.settings, job.topic))
+    # A bag's stamps lose their last digits to the date, and must score as a video's do.
+    recording = label_tubes(job, [replace(each, stamp=round(each.stamp, 5)) for each in tubes])
     progress = [
         reduce_replay(replay_every_row(recording, ProgressStage(model=c.model), c.actions), c)
         for c in job.candidates

@@ -59,6 +59,9 @@ LIVE = (
     Measure("latency_95", "Latency, 95th percentile (s)", ".3f", "lower"),
     Measure("dropped_frames", "Frames without a result", ".1%", "lower"),
 )
+NEED_THE_MODEL = ("mse", "late_mse", "punctual_offset")
+"""These restart the model at a chosen moment, which a recording of its results cannot do."""
+
 INTENT = (
     Measure("auroc", "AUROC", ".3f", "higher"),
     Measure("accuracy", "Accuracy", ".3f", "higher"),
@@ -98,7 +101,7 @@ def progress_table(metrics: Mapping[str, Any]) -> Table:
     lines = [
         Line(each, [cell(column.get(each.key), each.layout) for column in (*models, *baselines)])
         for each in (*PROGRESS, *LIVE)
-        if each.key in first
+        if each.key in first and not ("latency" in first and each.key in NEED_THE_MODEL)
     ]
     return Table([*(model["model"] for model in models), "clock", "constant"], lines)
 

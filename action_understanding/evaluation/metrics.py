@@ -45,6 +45,27 @@ def score_candidate(sources: Sequence[Findings], index: int) -> dict[str, Any]:
     }
 
 
+def score_delivery(sources: Sequence[Findings]) -> dict[str, Figure]:
+    """Return how late recorded results were, and the share of recorded frames that got none."""
+    deliveries = [source.delivery for source in sources if source.delivery]
+    groups = [source.group for source in sources if source.delivery]
+
+    def latency(percent: int) -> Figure:
+        def compute(chosen: Any) -> float:
+            return float(
+                np.percentile(np.hstack([deliveries[i].latencies for i in chosen]), percent)
+            )
+
+        return over_groups(compute, groups)
+
+    dropped, frames = [d.dropped for d in deliveries], [d.frames for d in deliveries]
+    return {
+        "latency": latency(50),
+        "latency_95": latency(95),
+        "dropped_frames": ratio(dropped, frames, groups),
+    }
+
+
 def ratio(counts: Any, totals: Any, groups: Sequence[str]) -> Figure:
     """Return the sum of the sources' counts over the sum of their totals."""
 
@@ -97,7 +118,9 @@ def remarks(sources: Sequence[Findings], candidates: Sequence[Candidate], act: s
         f"Row{'s' * (len(numbers) > 1)} {_ranges(numbers)}: {text}."
         for text, numbers in rows.items()
     ]
-    if not any(row.label.action in acts for source in sources for row in source.rows):
+    if unheard := [source.source.name for source in sources if source.intent is None]:
+        notes.append(f"Intent is not scored where it was not recorded: {', '.join(unheard)}.")
+    if sources and not any(row.label.action in acts for source in sources for row in source.rows):
         notes.append(f"No row's action is {act}, so intent is judged by its false alarms alone.")
     if len({source.group for source in sources}) == 1:
         notes.append("There is one group, and intervals need two or more.")

@@ -105,7 +105,7 @@ def replay(recording: Recording, stage: ProgressStage) -> Replay:
     for tubes in _with_lead_in(recording):
         results.append(stage.update(tubes))
         estimates.append(dict(stage.estimates))
-    announcements = _announcements(results)
+    announcements = announcements_in(results)
     results, estimates = results[-len(recording.tubes) :], estimates[-len(recording.tubes) :]
     takes = [
         take
@@ -124,7 +124,7 @@ def frames_of(label: Label, tubes: Sequence[Tubes]) -> slice:
 
 
 def _with_lead_in(recording: Recording) -> list[Tubes]:
-    """Prolong a trimmed clip's idle opening, played back and forth, so that a clock earns nothing."""
+    """Prolong a trimmed clip's idle opening, played to and fro, so that a clock earns nothing."""
     start = min((instance.label.start for instance in recording.instances), default=math.inf)
     if start > TRIMMED_SECONDS:
         return recording.tubes
@@ -205,7 +205,8 @@ def _given(
     return runs
 
 
-def _announcements(results: Sequence[Progress]) -> list[Announcement]:
+def announcements_in(results: Sequence[Progress]) -> list[Announcement]:
+    """Return each action tube that the results' events tell of."""
     by_id = defaultdict(list)
     for result in results:
         for event in result.events:

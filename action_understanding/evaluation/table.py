@@ -12,10 +12,16 @@ from typing import Any
 
 from tqdm import tqdm
 
-from action_understanding.errors import SourceError
+from action_understanding.errors import SettingError, SourceError
 from action_understanding.evaluation.alarms import score_tallies
 from action_understanding.evaluation.examination import Candidate, Examination, Findings, examine
-from action_understanding.evaluation.metrics import for_json, remarks, score_candidate
+from action_understanding.evaluation.live import examine_live
+from action_understanding.evaluation.metrics import (
+    for_json,
+    remarks,
+    score_candidate,
+    score_delivery,
+)
 from action_understanding.evaluation.rows import scored_actions
 from action_understanding.evaluation.thresholds import SECTIONS, Threshold
 from action_understanding.intent.model import IntentModel
@@ -40,6 +46,7 @@ class Evaluation:
     Args:
         progress_models: One, or two to compare: shipped models' names, or files.
         topic: The topic to read, in bags with several.
+        live: Score the results recorded on this topic, or on the only one if it is empty.
     """
 
     def __init__(
@@ -50,8 +57,15 @@ class Evaluation:
         settings: TubeSettings = TubeSettings(),
         *,
         topic: str | None = None,
+        live: str | None = None,
         thresholds: Sequence[Threshold] = (),
     ) -> None:
+        if not 1 <= len(progress_models) <= (2 if live is None else 1):
+            raise SettingError(
+                f"there are {len(progress_models)} progress models: "
+                "compare two at most, and with --live give only the robot's"
+            )
+        self._live = live
         self.labels = read_labels(table, topic)
         self._table, self._topic, self._thresholds = table, topic, thresholds
         self._intent_name, self._intent = intent_model, IntentModel.load(intent_model)
@@ -75,10 +89,20 @@ class Evaluation:
         for label in self.labels:
             by_source[label.source].append(label)
         jobs = [
-            Examination(source, rows, self._candidates, self._intent, self._settings, self._topic)
+            Examination(
+                source,
+                rows,
+                self._candidates,
+                self._intent,
+                self._settings,
+                self._topic,
+                self._live,
+            )
             for source, rows in by_source.items()
         ]
-        finished = work_through(examine, dict(enumerate(jobs)), executor)
+        finished = work_through(
+            examine if self._live is None else examine_live, dict(enumerate(jobs)), executor
+        )
         results = dict(tqdm(finished, "Sources", len(jobs), disable=None))
         sources, failed = [], []
         for index, job in enumerate(jobs):
@@ -112,6 +136,8 @@ class Evaluation:
             SECTIONS[index]: {"model": candidate.name, **score_candidate(sources, index)}
             for index, candidate in enumerate(self._candidates)
         }
+        if self._live is not None:
+            scores["progress"] |= score_delivery(sources)
         tallies = [source.intent for source in sources if source.intent]
         scores["intent"] = {"model": self._intent_name, **score_tallies(tallies, self._intent.act)}
         return dict(for_json(scores))
