@@ -40,7 +40,7 @@ class Dice:
 
     def pick(self, options: Sequence[T]) -> T:
         """Draw one of the options."""
-        return options[self.generator.integers(len(options))]
+        return options[int(self.generator.integers(len(options)))]
 
     def colour(self, darkest: float, lightest: float, tint: float) -> Colour:
         """Draw a grey, and move each channel by up to `tint`."""
@@ -50,5 +50,5 @@ class Dice:
 
     def drift(self, times: Array, size: float, hertz: float) -> Array:
         """Draw a smooth wander, mostly within `size` of zero and no faster than `hertz`."""
-        rates, phases = 2 * np.pi * self.generator.uniform([[0.3], [0]], 1, (2, 3))
+        rates, phases = 2 * np.pi * self.generator.uniform([[0.3], [0.0]], 1, (2, 3))
         return np.asarray(size / 2 * np.sin(np.outer(times, hertz * rates) + phases).sum(axis=1))

@@ -151,7 +151,7 @@ class Performer:
             target = gesture.wrist * mirror + (0 if gesture.fixed else shoulder)
             bow = scaled(gesture.bulge * np.sin(np.pi * weight), FORWARD)
             wrist = mix(wrist, target, weight) + bow
-            aim = mix(aim, gesture.aim * mirror, weight)
+            aim = mix(aim, np.multiply(gesture.aim, mirror), weight)
             elbow = mix(elbow, np.array(gesture.elbow), weight)
             wanted = np.broadcast_arrays(gesture.level * weight, gesture.roll, gesture.curl)
             shape = mix(shape, np.column_stack(wanted), weight)

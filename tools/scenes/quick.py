@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import cv2
@@ -90,16 +90,16 @@ def _room(dice: Dice, camera: Camera) -> tuple[Array, Array]:
     return (picture * shade[..., None]).astype(np.float32), distance[..., 0]
 
 
-def _pattern(dice: Dice, names: dict[str, tuple[str, ...]], dark: float, light: float) -> Array:
+def _pattern(dice: Dice, names: Mapping[str, tuple[str, ...]], dark: float, light: float) -> Array:
     u, v = np.ogrid[:_TEXTURE, :_TEXTURE]
     size = dice.pick((16, 32, 64))
     marks = {
-        "plain": lambda: (u + v) < 0,
-        "tiles": lambda: (u % size == 0) | (v % size == 0),
-        "planks": lambda: (v % (size // 2) < 2) & (u >= 0),
-        "diamonds": lambda: ((u + v) // size + (u - v) // size) % 2,
-        "spots": lambda: np.hypot(u % size - size / 2, v % size - size / 2) < size / 5,
-    }[dice.pick(names[dice.split])]()
+        "plain": (u + v) < 0,
+        "tiles": (u % size == 0) | (v % size == 0),
+        "planks": (v % (size // 2) < 2) & (u >= 0),
+        "diamonds": ((u + v) // size + (u - v) // size) % 2,
+        "spots": np.hypot(u % size - size / 2, v % size - size / 2) < size / 5,
+    }[dice.pick(names[dice.split])]
     mottle = cv2.resize(dice.generator.normal(1, 0.025, (64, 64)), (_TEXTURE, _TEXTURE))
     shade = mottle * (1 - dice.between(0.08, 0.25) * marks)
-    return cv2.convertScaleAbs(shade[..., None] * dice.colour(dark, light, 20))
+    return np.asarray(cv2.convertScaleAbs(shade[..., None] * dice.colour(dark, light, 20)))
