@@ -40,7 +40,7 @@
     model: "interactions"
     # The probability at which an action starts. Higher is later, with fewer false starts. From 0.05
     # to 1.0.
-    start_threshold: 0.7
+    start_threshold: 0.65
     # Configure and activate at once. Turn it off under a lifecycle manager.
     autostart: true
     # Seconds of wall time without usable input, after which the input counts as stopped. From 0.05

@@ -151,7 +151,7 @@ class EventServer:
     def _finish(self, waiter: _Waiter, outcome: Outcome | None) -> None:
         if outcome is not None:
             self._waiters.remove(waiter)
-            message = self._node.describe_silence() if outcome is Outcome.STALE else ""
+            message = self._node.why_no_results() if outcome is Outcome.STALE else ""
             state = self._state(waiter.wait)
             waiter.result.set_result(
                 WaitForEvent.Result(outcome=outcome.value, message=message, **state)

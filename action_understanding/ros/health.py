@@ -29,11 +29,16 @@ class Health:
     def __init__(self, node: Node) -> None:
         self.inputs = self.results = self.dropped = self.errors = 0
         self.last_error = ""
-        self.last_result = self.last_failure = self._logged = -math.inf
+        self.last_result = self._failed = self._logged = -math.inf
         self._node = node
         self._latencies: list[float] = []
         self._previous = (time.monotonic(), 0)
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+
+    @property
+    def recent_error(self) -> str:
+        """The last error, unless that is some seconds old."""
+        return self.last_error if time.monotonic() - self._failed < ERROR_LOG_INTERVAL else ""
 
     def add_result(self, latency: float) -> None:
         """Count a result that was published `latency` seconds after its image."""
@@ -44,11 +49,11 @@ class Health:
     def add_error(self, error: Exception) -> None:
         """Count an input that could not be used, and log it at a limited rate."""
         self.errors += 1
-        self.last_failure = time.monotonic()
+        self._failed = time.monotonic()
         foreseen = isinstance(error, ActionUnderstandingError)
         self.last_error = str(error) if foreseen else repr(error)
-        if self.last_failure - self._logged >= ERROR_LOG_INTERVAL:
-            self._logged = self.last_failure
+        if self._failed - self._logged >= ERROR_LOG_INTERVAL:
+            self._logged = self._failed
             text = self.last_error if foreseen else "".join(traceback.format_exception(error))
             self._node.get_logger().error(f"dropped an input ({self.errors} so far): {text}")
 

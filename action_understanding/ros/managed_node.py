@@ -16,7 +16,7 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from rclpy.publisher import Publisher
 
 from action_understanding.errors import ActionUnderstandingError
-from action_understanding.ros.health import ERROR_LOG_INTERVAL, Health, Level
+from action_understanding.ros.health import Health, Level
 from action_understanding.ros.parameters import Parameters
 from action_understanding.ros.settings import NODE_SETTINGS, NodeSettings
 
@@ -103,6 +103,18 @@ class ManagedNode(LifecycleNode):  # type: ignore[misc]
         resources.callback(self.destroy_publisher, publisher)
         return publisher
 
+    def describe_publishers(self, topic: str) -> str:
+        """Name the nodes that publish a resolved topic."""
+        names = sorted(
+            f"{info.node_namespace.rstrip('/')}/{info.node_name}"
+            for info in self.get_publishers_info_by_topic(topic)
+        )
+        return f"published by {', '.join(names)}" if names else "which has no publisher"
+
+    def why_no_results(self) -> str:
+        """Name the error that spoils the input, or else describe its absence."""
+        return self.health.recent_error or self.describe_silence()
+
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Load the stage."""
         self._loaded = self._attempt("configure", self.load, self._while_configured)
@@ -186,11 +198,10 @@ class ManagedNode(LifecycleNode):  # type: ignore[misc]
             return DiagnosticStatus.ERROR, str(self._failure)
         if not self.active:
             return DiagnosticStatus.WARN, "inactive" if self._loaded else "unconfigured"
-        failing = time.monotonic() - self.health.last_failure < ERROR_LOG_INTERVAL
         if self._silent:
-            return DiagnosticStatus.ERROR, self.health.last_error if failing else self._complain()
+            return DiagnosticStatus.ERROR, self.health.recent_error or self._complain()
         self._logged_silence = ""
-        warning = self.health.last_error if failing else self.warning()
+        warning = self.health.recent_error or self.warning()
         if self.health.last_result < self._activated:
             warning = warning or "waiting for the first input"
         return (DiagnosticStatus.WARN, warning) if warning else (DiagnosticStatus.OK, "running")
@@ -203,14 +214,6 @@ class ManagedNode(LifecycleNode):  # type: ignore[misc]
             self._logged_silence = text
             self.get_logger().warning(text)
         return text
-
-    def describe_publishers(self, topic: str) -> str:
-        """Name the nodes that publish a resolved topic."""
-        names = sorted(
-            f"{info.node_namespace.rstrip('/')}/{info.node_name}"
-            for info in self.get_publishers_info_by_topic(topic)
-        )
-        return f"published by {', '.join(names)}" if names else "which has no publisher"
 
 
 def _verdict(success: bool) -> TransitionCallbackReturn:
