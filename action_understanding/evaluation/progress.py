@@ -253,7 +253,7 @@ def _mse_by_telicity(rows: Sequence[Row]) -> dict[str, Figure]:
 def _by_progress(rows: Sequence[Row], errors: Callable[[Take], Floats]) -> dict[str, Figure]:
     def within(index: int, take: Take) -> Floats:
         parts = np.minimum(take.truth * INTERVALS, INTERVALS - 1).astype(int)
-        return errors(take)[parts == index]
+        return np.asarray(errors(take)[parts == index])
 
     return {
         f"{index / INTERVALS:.1f}-{(index + 1) / INTERVALS:.1f}": _figure(

@@ -78,7 +78,7 @@ def _charts(models: Sequence[Mapping[str, Any]]) -> dict[str, Chart | None]:
     named = [(model["model"], f"model{index}", model) for index, model in enumerate(models)]
     first = models[0]
     baselines = [(name, name, first["baselines"][name]) for name in ("clock", "constant")]
-    bins = dict(enumerate(first["mse_by_progress"]))
+    bins: dict[float, str] = dict(enumerate(first["mse_by_progress"]))
     leads = [entry["lead"] for entry in first["forecast_by_lead"]]
 
     def by_progress(key: str, columns: Sequence[tuple[str, str, Any]]) -> Chart | None:
@@ -86,7 +86,7 @@ def _charts(models: Sequence[Mapping[str, Any]]) -> dict[str, Chart | None]:
             (name, style, list(column.get(key, column["mse_by_progress"]).values()))
             for name, style, column in columns
         ]
-        return chart("Labelled progress", "MSE", {**bins}, list(bins), lines)
+        return chart("Labelled progress", "MSE", bins, list(bins), lines)
 
     def by_lead(model: Mapping[str, Any], key: str) -> list[Any]:
         return [entry[key] for entry in model["forecast_by_lead"]]

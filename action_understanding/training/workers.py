@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import multiprocessing
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -47,13 +48,13 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
         yield None
         return
     try:
-        from distributed import Client
+        dask = importlib.import_module("distributed")
     except ImportError as error:
         raise SettingError(
             "a scheduler needs Dask: run `pip install 'action_understanding[cluster]'`"
         ) from error
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SettingError(
             f"no Dask scheduler answers at {address}: give the address that `dask scheduler` prints"
@@ -78,6 +79,10 @@ def work_through(
         futures = {pool.submit(function, job): key for key, job in jobs.items()}
         try:
             for future in as_completed(futures):
+                if future.cancelled():
+                    raise SettingError(
+                        "the cluster gave up the work: check its scheduler, and run again to resume"
+                    )
                 key, error = futures.pop(future), future.exception()
                 if error is None:
                     yield key, future.result()

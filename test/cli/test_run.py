@@ -3,11 +3,13 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import astuple
 from itertools import islice
 
 import cv2
 import numpy as np
 import pytest
+from rosbags.highlevel import AnyReader
 
 from action_understanding.cli import main
 from action_understanding.labels import read_labels
@@ -37,6 +39,8 @@ def outputs(folder):
         folder / "a.mp4",
         "--draft-labels",
         folder / "a.csv",
+        "--bag",
+        folder / "tubes",
     ]
 
 
@@ -73,7 +77,7 @@ def test_the_clip_s_handshake_reaches_the_terminal_and_every_file(
 
 def test_two_runs_give_identical_files(short_run):
     assert run(short_run / "meeting.mkv", *outputs(short_run / "again")) == 0
-    for name in ("a.jsonl", "a.mp4", "a.csv"):
+    for name in ("a.jsonl", "a.mp4", "a.csv", "tubes/tubes.mcap", "tubes/metadata.yaml"):
         assert (short_run / "again" / name).read_bytes() == (short_run / "out" / name).read_bytes()
 
 
@@ -89,6 +93,32 @@ def test_a_bag_gives_the_results_of_the_same_frames_in_a_video(
         line | {"stamp": round(line["stamp"] - EPOCH, 5)} for line in lines(tmp_path / "a.jsonl")
     ]
     assert results == lines(short_run / "out/a.jsonl")
+
+
+def test_a_bag_of_tubes_replays_to_the_same_results_and_has_no_picture_to_draw_on(
+    short_run, tmp_path, capsys
+):
+    def flat(path):
+        values = []
+        for line in path.read_text().splitlines():
+            json.loads(line, parse_float=lambda text: values.append(float(text)))
+        return values
+
+    assert run(short_run / "out/tubes", "--jsonl", tmp_path / "a.jsonl") == 0
+    # Messages hold single-precision numbers.
+    assert flat(tmp_path / "a.jsonl") == pytest.approx(flat(short_run / "out/a.jsonl"), abs=2e-3)
+    assert run(short_run / "out/tubes", "--video", tmp_path / "a.mp4") == 1
+    assert "not pictures" in capsys.readouterr().err
+
+
+def test_the_written_bag_has_each_image_s_header_to_the_nanosecond(networks, tmp_path):
+    rows = camera(pictures(3))
+    for _, _, image in rows:
+        image.header.stamp.nanosec += 7
+    assert run(write_bag(tmp_path / "in", rows), "--bag", tmp_path / "out") == 0
+    with AnyReader([tmp_path / "out"]) as reader:
+        headers = [reader.deserialize(data, c.msgtype).header for c, _, data in reader.messages()]
+    assert list(map(astuple, headers)) == [astuple(row[2].header) for row in rows for _ in range(3)]
 
 
 def test_a_sideways_camera_is_turned_upright(short_run, meeting, tmp_path):
@@ -141,6 +171,9 @@ def test_a_recording_stopped_at_its_first_event_keeps_whole_files(networks, demo
         ("bag --jsonl bag/metadata.yaml", "is an input"),
         ("in.mkv --progress-model old.csv --jsonl old.csv", "is an input"),
         ("in.mkv --jsonl a.mp4 --video ./a.mp4", "two outputs"),
+        ("bag --bag bag", "never replaced"),
+        ("in.mkv --bag new --jsonl new/a.jsonl", "lies in the bag"),
+        ("in.mkv --bag new --device gpu", "give auto, cpu"),
         ("in.mkv --jsonl bag", "not a plain file"),
         ("in.mkv --jsonl old.csv/a.jsonl", "cannot write"),
         ("in.mkv --jsonl old.csv --video a.gif", "end its name in"),
