@@ -58,8 +58,15 @@ class TubeConsumer(ManagedNode):
             if last and (origin.epoch != last.epoch or origin.seconds < last.seconds):
                 self.restart()
             self.origin = origin
-            self.process(tubes, origin)
+            self._process_or_restart(tubes, origin)
         except Exception as error:
             self.health.add_error(error)
         else:
             self.health.add_result(origin.age(clock_now(self)))
+
+    def _process_or_restart(self, tubes: Tubes, origin: Origin) -> None:
+        try:
+            self.process(tubes, origin)
+        except Exception:
+            self.restart()  # A half-made update would otherwise spoil every later one.
+            raise

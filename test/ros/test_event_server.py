@@ -130,10 +130,11 @@ def test_two_visitors_shaking_hands_do_not_answer_the_default_goal(robot):
         (lambda robot, _: robot.people.clear(), Outcome.LOST),
         (lambda robot, _: setattr(robot, "epoch", 2), Outcome.LOST),
         (lambda robot, _: setattr(robot, "stamp", time.monotonic_ns), Outcome.LOST),
+        (lambda robot, _: setattr(robot.stage, "update", None), Outcome.LOST),
         (lambda robot, _: robot.stop_camera(), Outcome.STALE),
         (lambda robot, graph: graph.on_executor(robot.node.stop), Outcome.STALE),
     ],
-    ids=["withdrawn", "left", "tube node restarted", "looped", "camera stopped", "node stopped"],
+    ids=["withdrawn", "left", "tube node restarted", "looped", "bug", "silence", "node stopped"],
 )
 def test_a_mishap_aborts_the_action_and_ends_the_goal(graph, robot, mishap, outcome):
     future = robot.ask()
