@@ -127,13 +127,15 @@ def test_a_source_that_kills_its_local_worker_does_not_stop_the_others():
     ("words", "status"),
     [
         ("--min actions=1 --max baselines.constant.mse=0.1 --max intent.acts=0", 0),
-        ("--max by_action.wave.online_mse=0.3", 3),
+        ("--max by_action.juggle.online_mse=0.3", 3),
         ("--min intent.auroc=0", 3),
     ],
 )
 def test_thresholds_set_the_status_and_an_undefined_figure_meets_none(tmp_path, words, status):
     write_scene(tmp_path / "a")
-    assert command(write_table(tmp_path, "a,wave,2,5"), tmp_path / "out", *words.split()) == status
+    assert (
+        command(write_table(tmp_path, "a,juggle,2,5"), tmp_path / "out", *words.split()) == status
+    )
     assert {each["met"] for each in metrics_in(tmp_path / "out")["thresholds"]} == {not status}
 
 

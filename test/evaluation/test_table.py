@@ -43,7 +43,7 @@ def test_scoring_source_by_source_gives_the_figures_of_scoring_all_at_once(tmp_p
 @pytest.mark.parametrize(
     ("row", "note"),
     [
-        ("a,wave,2,5", "Row 2: interactions does not know wave. Counted as missed."),
+        ("a,juggle,2,5", "Row 2: interactions does not know juggle. Counted as missed."),
         ("a,hug,20,23", "Row 2: the source has no frame at that time. Counted as missed."),
         ("empty,hug,2,5", "Row 2: nobody was seen there. Counted as missed."),
     ],
