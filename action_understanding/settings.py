@@ -101,7 +101,7 @@ class ProgressSettings(Settings):
 
     model: str = setting("interactions", "A shipped progress model's name, or a model file.")
     start_threshold: float = setting(
-        0.7,
+        0.65,
         "The probability at which an action starts. Higher is later, with fewer false starts.",
         (0.05, 1.0),
         live=True,

@@ -32,3 +32,13 @@ def networks():
 def demo_clip():
     """The embedded clip of two rendered people who shake hands."""
     return ROOT / "action_understanding" / "clips" / "handshake.mp4"
+
+
+@pytest.fixture(scope="session")
+def demo_recording(networks, demo_clip):
+    """The embedded clip's tubes and its label."""
+    from action_understanding.labels import read_labels
+    from action_understanding.settings import TubeSettings
+    from action_understanding.training.recordings import load_recordings
+
+    return load_recordings(read_labels(demo_clip.with_suffix(".csv")), TubeSettings())[0]

@@ -73,7 +73,8 @@ class DetectorNetwork(PictureNetwork):
         inputs = json.loads((folder / "preprocessor_config.json").read_bytes())
         size = inputs.get("size")
         fixed = isinstance(size, dict) and "height" in size
-        statistics = [inputs["image_mean"], inputs["image_std"]] * inputs.get("do_normalize", True)
+        normalised = inputs.get("do_normalize", True)
+        statistics = [inputs["image_mean"], inputs["image_std"]] if normalised else []
         super().__init__((size["height"], size["width"]) if fixed else self.SIZE, *statistics)
         self.model = AutoModelForObjectDetection.from_pretrained(
             folder, local_files_only=True, use_safetensors=True

@@ -27,25 +27,30 @@ HUB_FILES = ("*.json", "*.safetensors")
 
 
 def prepare(detector: str) -> None:
-    """Prepare every network that is not yet prepared. An interrupted run leaves no half of one."""
+    """Prepare every network that is not yet prepared."""
     for name in (NetworkName("detector", detector), POSE, BACKBONE):
-        if name.folder.is_dir():
-            continue
-        logger.info("Preparing the %s network from %s", name.role, name.origin)
-        try:
-            name.folder.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=name.folder.parent) as scratch:
-                folder = Path(scratch) / "network"
-                folder.mkdir()
-                (_convert_pose if name == POSE else _copy_weights)(name, folder)
-                _export(name, folder)
-                if not name.folder.is_dir():  # Another `setup` may have finished meanwhile.
-                    folder.rename(name.folder)
-        except OSError as error:
-            raise ModelError(
-                f"cannot write to {name.folder.parent} ({error.strerror}): "
-                "make room there, or set ACTION_UNDERSTANDING_HOME to another folder"
-            ) from error
+        prepare_network(name)
+
+
+def prepare_network(name: NetworkName) -> None:
+    """Prepare one network, unless that was done before. An interrupted run leaves no half of it."""
+    if name.folder.is_dir():
+        return
+    logger.info("Preparing the %s network from %s", name.role, name.origin)
+    try:
+        name.folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=name.folder.parent) as scratch:
+            folder = Path(scratch) / "network"
+            folder.mkdir()
+            (_convert_pose if name == POSE else _copy_weights)(name, folder)
+            _export(name, folder)
+            if not name.folder.is_dir():  # Another `setup` may have finished meanwhile.
+                folder.rename(name.folder)
+    except OSError as error:
+        raise ModelError(
+            f"cannot write to {name.folder.parent} ({error.strerror}): "
+            "make room there, or set ACTION_UNDERSTANDING_HOME to another folder"
+        ) from error
 
 
 def download_pose_model(folder: Path) -> bytes:

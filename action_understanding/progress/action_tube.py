@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from action_understanding.progress.target import ROBOT
 from action_understanding.records import ActorProgress, Event, Forecast
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ SMOOTHING_SECONDS = 0.1
 SETTLING_SECONDS = 0.15
 """No action starts on the first glimpse of someone."""
 
-KEEP = 0.15
+KEEP = 0.08
 """The probability below which a running action is over."""
 
 REPLACE = 0.7
@@ -31,7 +33,7 @@ TOO_LATE = 0.85
 """An action first recognised beyond this progress is only the tail of one."""
 
 OVERRUN = 0.15
-"""The `end` waits until it is this many seconds past, unless the action has plainly stopped."""
+"""The `end` waits until its whole interval is this far past, unless the action has plainly stopped."""
 
 
 @dataclass
@@ -40,6 +42,7 @@ class _Tube:
     action_id: int
     passed: int = 1
     progress: float = 0.0
+    targets: Counter[int] = field(default_factory=Counter)
 
 
 class ActionTracker:
@@ -54,9 +57,17 @@ class ActionTracker:
         self._report = ActorProgress(actor_id, np.zeros(4), 1.0)
 
     def observe(
-        self, stamp: float, elapsed: float, estimate: Estimate, partner_id: int, threshold: float
+        self,
+        stamp: float,
+        elapsed: float,
+        estimate: Estimate,
+        aim: Callable[[], int],
+        threshold: float,
     ) -> list[Event]:
-        """Take in the network's newest estimate, and return the events that it brings."""
+        """Take in the network's newest estimate, and return the events that it brings.
+
+        `aim` tells whom the actor is turned towards, and is called only while they act.
+        """
         gain = -math.expm1(-elapsed / SMOOTHING_SECONDS)
         before = estimate.probabilities if self._belief is None else self._belief
         belief = self._belief = before + gain * (estimate.probabilities - before)
@@ -65,11 +76,11 @@ class ActionTracker:
 
         events = []
         if tube := self._tube:
-            end_in = estimate.times[tube.index][-1, 1]
+            latest_end = estimate.times[tube.index][-1, 2]
             replaced = best != tube.index and belief[best] >= max(REPLACE, threshold)
             done = tube.progress >= NEARLY_DONE and tube.passed == len(estimate.times[tube.index])
             stopped = belief[tube.index] < KEEP and belief[-1] > 0.5
-            if replaced or stopped or (done and end_in < -OVERRUN):
+            if replaced or stopped or (done and latest_end < -OVERRUN):
                 events.append(self._close(tube, stamp, "end" if done else "aborted"))
                 self._just_ended = tube.index if done else None
         if self._just_ended is not None and (
@@ -93,6 +104,8 @@ class ActionTracker:
             earliest, expected, latest = np.maximum.accumulate(
                 estimate.times[tube.index]
             ).T.tolist()
+            tube.targets[aim()] += 1
+            ((target, _),) = tube.targets.most_common(1)
             self._report = replace(
                 self._report,
                 confidence=float(belief[tube.index]),
@@ -104,7 +117,8 @@ class ActionTracker:
                     Forecast(name, stamp + expected[k], stamp + earliest[k], stamp + latest[k])
                     for k, name in enumerate(action.events[1:])
                 ),
-                target_id=partner_id,
+                target_id=max(target, 0),
+                at_robot=target == ROBOT,
             )
         return events
 

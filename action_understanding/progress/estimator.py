@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from action_understanding.errors import ModelError
-from action_understanding.progress.features import pose_inputs, posture, time_inputs
+from action_understanding.progress.features import pose_inputs, posture, time_inputs, with_depth
 from action_understanding.progress.network import TIME_SCALE, Heads, event_offsets, step
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from action_understanding.records import Floats, Observation
 
 NOISE_WIDTH = 32
-NOBODY = np.zeros((17, 3), np.float32)
+NOBODY = np.zeros((17, 4), np.float32)
 
 
 @dataclass(frozen=True)
@@ -106,10 +106,10 @@ class Estimator:
 
 
 def paired_keypoints(samples: Sequence[Sample]) -> tuple[Floats, Floats]:
-    """Return the actors' keypoints and their partners', each (samples, 17, 3)."""
+    """Return the actors' keypoints and their partners', each (samples, 17, 4)."""
     return (
-        np.array([s.actor.keypoints for s in samples]),
-        np.array([s.partner.keypoints if s.partner else NOBODY for s in samples]),
+        np.array([with_depth(s.actor) for s in samples]),
+        np.array([with_depth(s.partner) if s.partner else NOBODY for s in samples]),
     )
 
 

@@ -11,15 +11,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from action_understanding.records import Floats
+    from action_understanding.records import Floats, Observation
 
 NOSE, EARS, SHOULDERS, HIPS = 0, slice(3, 5), slice(5, 7), slice(11, 13)
 WRISTS, KNEES, ANKLES = slice(9, 11), slice(13, 15), slice(15, 17)
 LEFT, RIGHT = slice(5, 17, 2), slice(6, 17, 2)
 MIRRORED = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11, 14, 13, 16, 15]
 
+TORSO_METRES = 0.5
+
 FRAME = 3
 """A posture starts with the hips' x and y and the body's size, in pixels."""
+
+
+def with_depth(actor: Observation) -> Floats:
+    """Return the keypoints (17, 4), with each one's depth beyond the hips as a fourth value."""
+    return np.hstack([actor.keypoints, actor.pose_3d[:, 2:] / TORSO_METRES])
 
 
 def _mean(pair: Floats) -> Floats:
@@ -45,7 +52,7 @@ def body_frame(keypoints: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def posture(own: Floats, partner: Floats) -> Floats:
-    """Describe one moment, from two sets of keypoints (..., 17, 3). No partner is all zeros."""
+    """Describe one moment, from two sets of keypoints (..., 17, 4). No partner is all zeros."""
     both = np.stack([own, partner]).astype(np.float32)
     hips, size, facing = body_frame(both)
     present = partner[..., 2].any(axis=-1)[..., None]
@@ -62,6 +69,8 @@ def posture(own: Floats, partner: Floats) -> Floats:
         [np.maximum(left, right), np.minimum(left, right), ahead[..., :1, :]], axis=-2
     ).reshape(*facing.shape, -1)
     reach = _length(points[..., WRISTS, :] - points[..., SHOULDERS, :])
+    # A reach towards the camera hardly shows in the picture.
+    depth = both[0, ..., 7:11, 3] - both[0, ..., 5:7, 3].mean(axis=-1, keepdims=True)
     spread = np.abs(points[..., LEFT, 0] - points[..., RIGHT, 0])
 
     # How near this person's hands and feet come to the partner's hands, head, chest and hips.
@@ -85,6 +94,9 @@ def posture(own: Floats, partner: Floats) -> Floats:
             limbs[0],
             np.sort(reach[0]),
             spread[0],
+            depth,
+            np.sort(depth[..., :2]),
+            np.sort(depth[..., 2:]),
             np.maximum(both[0][..., LEFT, 2], both[0][..., RIGHT, 2])[..., [2, 3, 5]],
             np.concatenate([limbs[1], np.sort(reach[1]), closeness, relation], axis=-1) * present,
         ],

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
+from functools import partial
 
 from action_understanding.progress.action_tube import ActionTracker
 from action_understanding.progress.estimator import Estimate, Estimator
 from action_understanding.progress.model import ProgressModel
 from action_understanding.progress.sampling import Sampler
+from action_understanding.progress.target import aimed_at
 from action_understanding.records import Event, Progress, Tubes
 from action_understanding.settings import ProgressSettings
 
@@ -67,9 +69,9 @@ class ProgressStage:
                 tracker = ActionTracker(actor_id, self.model.actions, self._action_ids)
                 self._trackers[actor_id] = tracker
             self.estimates[actor_id] = estimate
-            partner_id = sample.partner.actor_id if sample.partner else 0
+            aim = partial(aimed_at, sample, tubes)
             events += self._trackers[actor_id].observe(
-                stamp, sample.elapsed, estimate, partner_id, self.settings.start_threshold
+                stamp, sample.elapsed, estimate, aim, self.settings.start_threshold
             )
         actors = []
         for actor in tubes.actors:

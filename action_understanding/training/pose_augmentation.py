@@ -15,23 +15,31 @@ if TYPE_CHECKING:
 PARTS = [0, 0, 0, 0, 0, *range(1, 13)]
 BUILD = 0.05
 JITTER = 0.03
+
 ALONE = 0.1
+CUT_OFF = 0.15
 
 
 def disturb(own: Floats, partner: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
-    """Return changed copies of keypoints (windows, steps, 17, 3). An absent partner stays zero."""
+    """Return changed copies of keypoints (windows, steps, 17, 4). An absent partner stays zero."""
     both = np.stack([own, partner]).astype(np.float32)
     windows, steps = own.shape[:2]
 
     def chance(share: float) -> Floats:
         return (random.random(windows) < share).astype(np.float32)
 
+    hips, sizes, _ = body_frame(own)
+    size = np.median(sizes, axis=1)[:, None, None, None].astype(np.float32)
     present = partner[..., 2].any(axis=-1) * (1 - chance(ALONE))[:, None]
-    size = np.median(body_frame(own)[1], axis=1)[:, None, None, None].astype(np.float32)
     noise = random.standard_normal((2, windows, steps, 13, 2), np.float32)
     noise *= random.uniform(0, JITTER, (windows, 1, 1, 1))
     noise += random.normal(0, BUILD, (2, windows, 1, 13, 2))
     noise[1] += random.normal(0, 0.12, (windows, 1, 1, 2))
+    # Legs below the picture are guessed, unless they are what acts.
+    feet = np.ptp(own[..., 15:, 1] - hips[..., 1:], axis=1).max(axis=-1)
+    cut_off = (chance(CUT_OFF) > 0) & (feet < 0.4 * size[:, 0, 0, 0])
+    noise[:, cut_off, :, -4:] *= 4
+    both[:, cut_off, :, 13:, 2] *= 0.02
     points = both[..., :2] + noise[..., PARTS, :] * size
 
     mirror = chance(0.5)
@@ -40,6 +48,8 @@ def disturb(own: Floats, partner: Floats, random: np.random.Generator) -> tuple[
     view = np.array([[stretch, slope], [lean, np.ones(windows)]], np.float32).transpose(2, 0, 1)
     both[..., :2] = (points.reshape(2, windows, -1, 2) @ view).reshape(points.shape)
     both[..., 2] **= np.exp(random.normal(0, 0.5, (2, windows, 1, 17))).astype(np.float32)
+    both[..., 3] *= random.uniform(0.7, 1.3, (windows, 1, 1))
+    both[..., 3] += random.normal(0, 2 * BUILD, (2, windows, 1, 17))
     swapped = mirror != chance(0.2)
     both[:, swapped] = both[:, swapped][..., MIRRORED, :]
     return both[0], both[1] * present[..., None, None]

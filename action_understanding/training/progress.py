@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -18,7 +18,7 @@ from action_understanding.evaluation.statistics import assign_folds
 from action_understanding.progress.model import ProgressModel
 from action_understanding.training.actions_file import define_actions
 from action_understanding.training.extraction import usable_cores
-from action_understanding.training.progress_batches import BatchSource
+from action_understanding.training.progress_batches import Batch, BatchSource
 from action_understanding.training.progress_learner import Learner
 from action_understanding.training.progress_memory import Rehearsal, remember
 from action_understanding.training.progress_tracks import Track, build_tracks, fit_fc6
@@ -92,13 +92,13 @@ def train_progress(
             lessons = [(telic, recipe.steps - recipe.steps // 4), (own, recipe.steps // 4)]
         rehearsal = older and Rehearsal(older, member, learner, actions, recipe, random)
 
-        def loss(source: BatchSource) -> torch.Tensor:
-            supervised = learner.supervised_loss(source.draw(recipe.batch))
+        def loss(batches: Iterator[Batch]) -> torch.Tensor:
+            supervised = learner.supervised_loss(next(batches))
             return supervised + rehearsal.loss() if rehearsal else supervised
 
         for index, (material, steps) in enumerate(lessons):
-            source = BatchSource(material, actions, recipe, random)
-            learner.fit(partial(loss, source), steps, on_step, only_fc8=index > 0)
+            batches = BatchSource(material, actions, recipe, random).stream(recipe.batch)
+            learner.fit(partial(loss, batches), steps, on_step, only_fc8=index > 0)
         return learner.weights()
 
     torch.set_num_threads(1)  # The members run side by side, and sums keep their order.

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
@@ -31,8 +32,18 @@ AFTERMATH = 0.4
 """Seconds past the end during which progress and times are still taught."""
 
 SHORTEST_MARGIN = 0.12
-IDLE_SHARE = 0.3
+IDLE_SHARE = 0.4
+WAITING_SHARE = 0.12
+"""Windows in which someone stands ready and never acts, so that waiting is no sign of an action."""
+
+STILL_IDLE = 0.12
+"""Up to this progress an action often looks like nothing yet, so its class is not taught."""
+
+BLUR = 0.12
+"""Nor is it for twice these seconds after the end, which people label loosely."""
+
 UNKNOWN = -1
+ECHO_DELAY = 15
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,7 @@ class Batch:
 
 
 class BatchSource:
-    """Draws batches in which every action is equally common."""
+    """Draws batches in which rare actions are commoner than in the tracks."""
 
     def __init__(
         self,
@@ -69,20 +80,30 @@ class BatchSource:
         performed = [(track, p) for track in tracks for p in track.performances]
         by_action = ([tp for tp in performed if tp[1].action == a] for a in range(len(actions)))
         self._performed = [pairs for pairs in by_action if pairs]
+        self._action_odds = np.cumsum(np.sqrt([len(pairs) for pairs in self._performed]))
         idle = np.array([_idle_seconds(track) for track in tracks])
         self._idle = [track for track, seconds in zip(tracks, idle, strict=True) if seconds > 1]
-        # People beside an action are the look-alikes that matter, so they count as much as all the
-        # sources with nothing in them.
+        # People beside an action are the look-alikes that matter, so they outweigh all the
+        # groups with nothing in them.
         busy = {track.group for track, _ in performed}
         beside = np.array([track.group in busy for track in self._idle], bool)
         weights = np.sqrt(idle[idle > 1])
-        for part in (beside, ~beside):
-            weights[part] /= weights[part].sum() or 1
+        for part, share in ((beside, 2), (~beside, 1)):
+            weights[part] *= share / (weights[part].sum() or 1)
         self._idle_odds = np.cumsum(weights) / (weights.sum() or 1)
         self._bystanders = [t for t in self._idle if not t.performances and t.group in busy]
         seconds = np.quantile([p.times[-1] - p.times[0] for _, p in performed], 0.8)
         margin = 0.6 if self._idle else 0.1
         self._steps = min(int((seconds + margin) / USUAL_STEP), LONGEST_WINDOW) + 2
+
+    def stream(self, windows: int) -> Iterator[Batch]:
+        """Yield batches for ever. Each comes twice, since drawing one costs as much as a step."""
+        recent: deque[Batch] = deque()
+        while True:
+            recent.append(self.draw(windows))
+            yield recent[-1]
+            if len(recent) > ECHO_DELAY:
+                yield recent.popleft()
 
     def draw(self, windows: int) -> Batch:
         """Return a new batch."""
@@ -140,7 +161,8 @@ class BatchSource:
 
         place = np.interp(folded, track.stamps, np.arange(len(track.stamps)))
         own, partner = _between(track.own, place), _between(track.partner, place)
-        if self._bystanders and not partner.any() and random.random() < 0.6:
+        idle = (batch.taught[row] == UNKNOWN).all()
+        if self._bystanders and random.random() < (0.3 * idle if partner.any() else 0.6):
             partner = self._stand_in(own, moments)
         return own, partner, track.appearance[place.round().astype(int)], now
 
@@ -152,8 +174,12 @@ class BatchSource:
             return track, random.uniform(
                 track.stamps[0], max(track.stamps[-1] - 1, track.stamps[0])
             )
-        track, performance = self._pick(self._pick(self._performed))
+        action = int(np.searchsorted(self._action_odds, random.random() * self._action_odds[-1]))
+        track, performance = self._pick(self._performed[action])
         start, end = performance.times[[0, -1]]
+        has_margin = track.performances[0].times[0] - track.stamps[0] >= SHORTEST_MARGIN
+        if has_margin and random.random() < WAITING_SHARE:
+            return track, track.stamps[0] - 2 * self._steps * USUAL_STEP
         kind = random.random()
         if kind < self._recipe.crop:
             first = random.uniform(start, start + 0.8 * (end - start))
@@ -161,7 +187,6 @@ class BatchSource:
             first = start
         else:
             first = start - LONGEST_LEAD_IN * random.random() ** 1.5
-        has_margin = track.performances[0].times[0] - track.stamps[0] >= SHORTEST_MARGIN
         return track, min(first if has_margin else max(first, track.stamps[0]), track.stamps[-1])
 
     def _pick(self, options: Sequence[T]) -> T:
@@ -173,6 +198,8 @@ class BatchSource:
         batch.classes[row, started & (now <= times[-1] + 1e-6)] = place
         batch.taught[row, taught] = place
         batch.progress[row, taught] = self._actions[place].progress(times, now[taught])
+        blurred = (batch.progress[row] < STILL_IDLE) | (np.abs(now - times[-1] - BLUR) < BLUR)
+        batch.classes[row, taught & blurred] = UNKNOWN
         batch.times[row, taught] = np.nan
         events = slice(self._offsets[place], self._offsets[place + 1])
         batch.times[row, taught, events] = np.arcsinh((times[1:] - now[taught, None]) / TIME_SCALE)

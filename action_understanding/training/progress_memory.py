@@ -37,7 +37,7 @@ UNLIKELY = -6.0
 
 
 def remember(tracks: Sequence[Track], actions: Sequence[Action]) -> dict[str, Floats]:
-    """Return each action's averaged keypoints as (averages, actor and partner, steps, 17, 3)."""
+    """Return each action's averaged keypoints as (averages, actor and partner, steps, 17, 4)."""
     memory = {}
     for place, action in enumerate(actions):
         aligned = np.array(

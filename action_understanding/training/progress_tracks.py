@@ -35,7 +35,7 @@ class Track:
     """One actor's steps.
 
     Attributes:
-        own: Keypoints (steps, 17, 3), like `partner`.
+        own: Keypoints with their depth (steps, 17, 4), like `partner`.
         appearance: Shape (steps, width) after FC6; of width 0 if the model reads none.
         doubtful: Times at which this might be an actor who was lost and given a new id.
     """

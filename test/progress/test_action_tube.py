@@ -1,0 +1,103 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from action_understanding.progress.action_tube import ActionTracker
+from action_understanding.progress.actions import Action
+from action_understanding.progress.estimator import Estimate
+
+ACTIONS = (Action.between("greet", ["contact"]), Action.between("kick", []))
+STEP = 0.05
+
+
+def estimate(greet=0.0, kick=0.0, progress=0.0, contact_in=9.0, end_in=9.0):
+    interval = np.array([-0.1, 0, 0.1])
+    times = [np.array([[contact_in], [end_in]]) + interval, np.array([[end_in]]) + interval]
+    probabilities = np.array([greet, kick, 1 - greet - kick])
+    return Estimate(probabilities, np.full(2, progress), np.full(2, 0.1), times)
+
+
+def greeting(until=2.4):
+    """Two seconds long, with contact after the first."""
+    return [estimate(1, 0, min(t / 2, 1), 1 - t, 2 - t) for t in np.arange(0, until, STEP)]
+
+
+IDLE = [estimate()] * 20
+
+
+def play(estimates):
+    tracker, events, reports = ActionTracker(7, ACTIONS, itertools.count(1)), [], []
+    for index, each in enumerate(estimates):
+        events += tracker.observe(index * STEP, STEP * bool(index), each, int, 0.7)
+        events += tracker.advance(index * STEP, STEP)
+        reports.append(tracker.report(index * STEP, np.zeros(4)))
+    return events, reports
+
+
+def names(events):
+    return [f"{event.action_id}:{event.action}:{event.name}" for event in events]
+
+
+def test_an_action_fires_its_events_on_time_and_forecasts_them():
+    events, reports = play(IDLE + greeting() + IDLE)
+    assert names(events) == ["1:greet:start", "1:greet:contact", "1:greet:end"]
+    assert events[1].stamp == pytest.approx(2.0)
+    reaching, after = reports[30], reports[50]
+    assert (reaching.phase, reaching.passed) == ("to_contact", ("start",))
+    assert [(f.event, round(f.expected, 6)) for f in reaching.upcoming] == [
+        ("contact", 2),
+        ("end", 3),
+    ]
+    assert (after.phase, [f.event for f in after.upcoming]) == ("to_end", ["end"])
+    assert (reports[-1].action, reports[-1].action_id) == ("none", 0)
+
+
+def test_a_withdrawn_action_is_aborted():
+    assert names(play(IDLE + greeting(0.6) + IDLE)[0]) == ["1:greet:start", "1:greet:aborted"]
+
+
+def test_waiting_for_the_contact_does_not_time_out():
+    waiting = [estimate(1, 0, 0.45, 0.3, 1.3)] * 400
+    assert names(play(IDLE + greeting(0.6) + waiting)[0]) == ["1:greet:start"]
+
+
+def test_two_in_a_row_are_two_actions():
+    events, _ = play(IDLE + greeting() + greeting())
+    assert [name.replace(":greet", "") for name in names(events)] == [
+        *("1:start", "1:contact", "1:end"),
+        *("2:start", "2:contact", "2:end"),
+    ]
+
+
+def test_a_mistaken_action_gives_way_to_the_right_one():
+    events, _ = play(IDLE + greeting(0.5) + [estimate(0, 1, 0.4)] * 10)
+    assert names(events) == ["1:greet:start", "1:greet:aborted", "2:kick:start"]
+
+
+def test_a_flicker_starts_nothing():
+    assert play([*IDLE, estimate(1), *IDLE])[0] == []
+
+
+MOMENT = st.tuples(
+    st.sampled_from([(0, 0), (1, 0), (0, 1), (0.5, 0.3)]),
+    st.floats(0, 1),
+    st.floats(-1, 2),
+    st.floats(-1, 2),
+    st.integers(1, 8),
+)
+
+
+@given(st.lists(MOMENT, max_size=25))
+def test_whatever_the_network_says_events_come_once_in_order_and_progress_never_falls(moments):
+    estimates = [e for p, *rest, count in moments for e in [estimate(*p, *rest)] * count]
+    events, reports = play(estimates + IDLE)
+    for _, group in itertools.groupby(events, key=lambda event: event.action_id):
+        assert " ".join(f"{event.name}" for event in group) in (
+            *("start aborted", "start contact aborted", "start contact end", "start end"),
+        )
+    for index, (before, after) in enumerate(itertools.pairwise(reports), 1):
+        assert before.action_id != after.action_id or after.progress >= before.progress
+        assert all(index * STEP <= f.earliest <= f.expected <= f.latest for f in after.upcoming)

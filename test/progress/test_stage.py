@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from action_understanding.errors import ModelError
+from action_understanding.labels import read_labels
+from action_understanding.progress import ProgressStage
+from action_understanding.progress.estimator import project_appearance
+from action_understanding.records import Tubes
+
+from ..stick_figures import figure
+
+
+def run(recording, stage=None):
+    stage = stage or ProgressStage()
+    return [stage.update(tubes) for tubes in recording]
+
+
+def events_of(results, actor_id):
+    return [event for result in results for event in result.events if event.actor_id == actor_id]
+
+
+@pytest.mark.parametrize("actor_id", [1, 2])
+def test_the_shipped_model_follows_the_rendered_handshake(demo_recording, demo_clip, actor_id):
+    (label,) = read_labels(demo_clip.with_suffix(".csv"))
+    results = run(demo_recording.tubes)
+    events = events_of(results, actor_id)
+    assert [(event.action, event.name) for event in events] == [
+        ("handshake", name) for name in ("start", "contact", "release", "end")
+    ]
+    true_times = [label.events["contact"], label.events["release"], label.end]
+    np.testing.assert_allclose([event.stamp for event in events[1:]], true_times, atol=0.45)
+    reports = [a for r in results for a in r.actors if a.actor_id == actor_id and a.action_id]
+    assert list(dict.fromkeys(a.phase for a in reports)) == ["reaching", "shaking", "retracting"]
+    assert reports[len(reports) // 2].target_id == 3 - actor_id
+
+
+def test_a_lower_frame_rate_and_dropped_frames_give_the_same_progress(demo_recording):
+    def progress(recording):
+        results = run(recording)
+        values = [max((actor.progress for actor in r.actors), default=0) for r in results]
+        return np.interp(np.arange(2, 5.3, 0.05), [r.stamp for r in results], values)
+
+    tubes, random = demo_recording.tubes, np.random.default_rng(0)
+    for fewer in (tubes[::3], [each for each in tubes if random.random() > 0.3]):
+        assert np.abs(progress(fewer) - progress(tubes)).mean() < 0.05
+
+
+@pytest.mark.parametrize("change", [{"actors": ()}, {"epoch": 9}])
+def test_leaving_or_a_new_epoch_aborts_and_nobody_inherits_the_action(demo_recording, change):
+    stage, tubes = ProgressStage(), demo_recording.tubes
+    assert {a.action for a in run(tubes[:110], stage)[-1].actors} == {"handshake"}
+    result = stage.update(replace(tubes[110], **change))
+    assert [event.name for event in result.events] == ["aborted", "aborted"]
+    newcomers = stage.update(replace(tubes[111], epoch=change.get("epoch", 0))).actors
+    assert [(actor.action, actor.progress) for actor in newcomers] == [("none", 0)] * 2
+
+
+def test_a_bystander_far_off_changes_nothing_for_the_others(demo_recording):
+    tubes = demo_recording.tubes
+    crowded = [replace(t, actors=(figure(9, x=5000), *t.actors)) for t in tubes]
+    alone, together = run(tubes), run(crowded)
+    assert events_of(together, 1) == events_of(alone, 1)
+    assert events_of(together, 9) == []
+
+
+def test_two_people_who_stand_for_two_minutes_start_nothing(demo_recording):
+    standing = [tubes for tubes in demo_recording.tubes[-24:] if tubes.actors[0].pose_age == 0]
+    loop = standing + standing[::-1]
+    recording = [replace(loop[i % len(loop)], stamp=i / 15) for i in range(15 * 120)]
+    assert [event for result in run(recording) for event in result.events] == []
+
+
+def test_a_broken_pose_publishes_no_nan():
+    broken = replace(figure(), keypoints=np.full((17, 3), np.nan, np.float32))
+    actors = [figure(), broken, figure(), figure()]
+    results = run([Tubes(i / 10, 640, 480, (actor,)) for i, actor in enumerate(actors)])
+    assert all(0 <= result.actors[0].confidence <= 1 for result in results)
+
+
+def test_a_missing_feature_is_named():
+    with pytest.raises(ModelError, match="needs the feature `appearance`"):
+        project_appearance(np.zeros((8, 2)), [figure()])

@@ -1,0 +1,89 @@
+"""Cross-validates phase-based progress on GolfDB, and teaches the swing from ten examples."""
+
+from __future__ import annotations
+
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from action_understanding.evaluation.progress import score_progress
+from action_understanding.evaluation.replay import replay
+from action_understanding.files import cache_folder
+from action_understanding.labels import read_labels
+from action_understanding.progress import ProgressModel, ProgressStage
+from action_understanding.settings import TubeSettings
+from action_understanding.training.progress import train_progress
+from action_understanding.training.progress_recipe import Recipe, steps_for
+from action_understanding.training.progress_validation import validate
+from action_understanding.training.recordings import Recording, load_recordings
+from tools.figures.folder import figure_parser, spell, write_metrics
+
+DESIGN_FOLD = "fold3"
+"""The only fold whose scores were looked at while choosing the design and its thresholds."""
+
+EXAMPLES = 10
+
+
+def cross_validate(swings: Sequence[Recording]) -> dict[str, Any]:
+    """Return the scores of each fold's model on that fold."""
+    replays = []
+    for fold in sorted({swing.group for swing in swings}):
+        rest = [replace(s, group=s.source.stem) for s in swings if s.group != fold]
+        trained = train_progress(rest, {}, Recipe(steps=steps_for(rest), members=2))
+        stage = ProgressStage(model=validate(trained, rest)[0])
+        replays += [replay(swing, stage) for swing in swings if swing.group == fold]
+    return {
+        "by_fold": score_progress(replays),
+        "without_design_fold": score_progress(
+            [each for each in replays if each.recording.group != DESIGN_FOLD]
+        ),
+    }
+
+
+def teach(table: Path, swings: Sequence[Recording]) -> dict[str, Any]:
+    """Time the command on the design fold's first rows, with nothing cached, and score the rest."""
+    with table.open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row.pop("group") == DESIGN_FOLD][:EXAMPLES]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "networks").symlink_to(cache_folder() / "networks")
+        with (folder / "labels.csv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows({**row, "source": table.parent / row["source"]} for row in rows)
+        command = ["train", "progress", str(folder / "labels.csv"), "--out", str(folder / "model")]
+        began = time.monotonic()
+        subprocess.run(
+            [sys.executable, "-m", "action_understanding", *command],
+            env={**os.environ, "ACTION_UNDERSTANDING_HOME": name},
+            check=True,
+        )
+        seconds = time.monotonic() - began
+        stage = ProgressStage(model=ProgressModel.load(folder / "model"))
+    replays = [replay(swing, stage) for swing in swings if swing.group != DESIGN_FOLD]
+    return {**score_progress(replays), "training_seconds": seconds}
+
+
+def main() -> None:
+    arguments = figure_parser(__doc__, "golf").parse_args()
+    table = arguments.data.resolve() / "golfdb" / "labels.csv"
+    swings = load_recordings(read_labels(table), TubeSettings())
+    metrics = {**cross_validate(swings), "ten_examples": teach(table, swings)}
+    write_metrics(arguments.out, metrics)
+    for name, scores in metrics.items():
+        print(f"{name}: found {scores['found']} of {scores['actions']}, false {scores['false']}")
+        for key in ("mse", "late_mse", "online_mse", "firing_error"):
+            print(f"  {key}: {spell(scores[key])}")
+        impact = scores["by_action"]["golf_swing"]["events"]["impact"]
+        print(f"  impact's firing_error: {spell(impact['firing_error'])}")
+
+
+if __name__ == "__main__":
+    main()
