@@ -1,7 +1,7 @@
 """Measures `run` and `evaluate` on a 640x480 bag of two people, and on one ten times as long.
 
 The bags loop the embedded clip. Each command runs in a new process, with an empty cache of tubes.
-Start-up is what the command takes on a single frame, and is left out of the steady speed.
+A bag of one frame shows the start-up, and the time of each loop shows whether the pace holds.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,6 +25,8 @@ from action_understanding.files import cache_folder
 from action_understanding.interfaces.bag_types import message_types, typestore
 from action_understanding.interfaces.origin import BILLION, stamp_fields
 from action_understanding.labels import read_labels
+from action_understanding.pipeline import Pipeline
+from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
 from action_understanding.training.workers import usable_cores
 
@@ -78,6 +81,19 @@ def measure(*words: object) -> dict[str, float]:
     }
 
 
+def time_each_loop(jpegs: list[Any], loops: int) -> list[float]:
+    """Return the CPU seconds that reading and the three stages take on each loop of one bag."""
+    with TemporaryDirectory() as name:
+        write_bag(Path(name, "bag"), jpegs, loops * len(jpegs))
+        pipeline = Pipeline(TubeSettings(device="cpu"))
+        with open_source(Path(name, "bag")) as source:
+            marks = [time.process_time()]
+            for count, _ in enumerate(pipeline.run(source), 1):
+                if count % len(jpegs) == 0:
+                    marks.append(time.process_time())
+    return [round(later - earlier, 2) for earlier, later in pairwise(marks)]
+
+
 def main() -> None:
     """Print a line of JSON for each command and length."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -85,7 +101,6 @@ def main() -> None:
     options = parser.parse_args()
     with open_source(CLIP) as source:
         jpegs = [cv2.imencode(".jpg", cv2.resize(f.image, SIZE))[1].ravel() for f in source]
-    start_up: dict[str, float] = {}
     for loops in (0, *options.loops):
         with TemporaryDirectory() as name:
             bag, labels = Path(name, "bag"), Path(name, "labels.csv")
@@ -96,12 +111,12 @@ def main() -> None:
                 ("evaluate", labels, "--out", Path(name, "report")),
             ):
                 figures = measure(command, *words)
-                start_up.setdefault(str(command), figures["seconds"])
-                if footage := loops * len(jpegs) / RATE:
-                    figures["times_real_time"] = footage / figures["seconds"]
-                    figures["steady"] = footage / (figures["seconds"] - start_up[str(command)])
+                footage = loops * len(jpegs) / RATE
+                figures["times_real_time"] = footage / figures["seconds"]
                 line = {"command": command, "cores": usable_cores(), "footage_seconds": footage}
                 print(json.dumps(line | {k: round(v, 2) for k, v in figures.items()}), flush=True)
+    # This comes last, because a child's peak memory starts from its parent's.
+    print(json.dumps({"cpu_seconds_by_loop": time_each_loop(jpegs, max(options.loops))}))
 
 
 if __name__ == "__main__":
