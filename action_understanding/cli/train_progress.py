@@ -165,7 +165,7 @@ def summarise(scores: Mapping[str, Any] | None) -> str:
         unbeaten += [title] * (ours >= clock)
     if unbeaten:
         lines.append(
-            f"Warning: when {' and when '.join(unbeaten)}, this model does not beat a clock that is "
-            "told the action. Label more recordings, and check the labels with `run --video`."
+            f"Warning: when {' and when '.join(unbeaten)}, this model does not beat a clock that "
+            "is told the action. Label more recordings, and check the labels with `run --video`."
         )
     return "\n".join(lines)

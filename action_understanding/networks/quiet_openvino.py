@@ -5,6 +5,6 @@ import sys
 # OpenVINO reports every import unless its telemetry package is missing, and None makes it so.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 
-import openvino
+import openvino  # noqa: E402
 
 __all__ = ["openvino"]

@@ -33,7 +33,7 @@ TOO_LATE = 0.85
 """An action first recognised beyond this progress is only the tail of one."""
 
 OVERRUN = 0.15
-"""The `end` waits until its whole interval is this far past, unless the action has plainly stopped."""
+"""The `end` waits till its whole interval is this far past, unless the action plainly stopped."""
 
 
 @dataclass

@@ -19,6 +19,7 @@ LEFT, RIGHT = slice(5, 17, 2), slice(6, 17, 2)
 MIRRORED = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11, 14, 13, 16, 15]
 
 TORSO_METRES = 0.5
+TIME_WIDTH = 2
 
 FRAME = 3
 """A posture starts with the hips' x and y and the body's size, in pixels."""

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 PARTS = [0, 0, 0, 0, 0, *range(1, 13)]
 BUILD = 0.05
 JITTER = 0.03
+WANDER = 0.45
+LOOSENESS = np.repeat([0.2, 0.6, 1, 0.2, 0.4, 0.6], 2).astype(np.float32)[:, None]
+"""Of the shoulders, elbows, wrists, hips, knees and ankles."""
 
 ALONE = 0.1
 CUT_OFF = 0.15
@@ -35,6 +38,13 @@ def disturb(own: Floats, partner: Floats, random: np.random.Generator) -> tuple[
     noise *= random.uniform(0, JITTER, (windows, 1, 1, 1))
     noise += random.normal(0, BUILD, (2, windows, 1, 13, 2))
     noise[1] += random.normal(0, 0.12, (windows, 1, 1, 2))
+    # A hidden limb wanders, and now and then a visible one does.
+    knots = random.standard_normal((2, windows, steps // 6 + 2, 12, 2), np.float32)
+    knots *= np.where(random.random((*knots.shape[:-1], 1)) < 0.1, WANDER, 0.2 * WANDER)
+    knot, along = np.divmod(np.arange(steps), 6)
+    blend = (along / 6).astype(np.float32)[:, None, None]
+    wander = knots[:, :, knot] * (1 - blend) + knots[:, :, knot + 1] * blend
+    noise[..., 1:, :] += wander * (1.3 - both[..., 5:, 2:3]) * LOOSENESS
     # Legs below the picture are guessed, unless they are what acts.
     feet = np.ptp(own[..., 15:, 1] - hips[..., 1:], axis=1).max(axis=-1)
     cut_off = (chance(CUT_OFF) > 0) & (feet < 0.4 * size[:, 0, 0, 0])

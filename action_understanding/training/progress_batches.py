@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from action_understanding.progress.estimator import NOISE_WIDTH
-from action_understanding.progress.features import body_frame, pose_inputs, posture, time_inputs
+from action_understanding.progress.features import (
+    MIRRORED,
+    body_frame,
+    pose_inputs,
+    posture,
+    time_inputs,
+)
 from action_understanding.progress.network import TIME_SCALE, event_offsets
 from action_understanding.training.pose_augmentation import disturb
 
@@ -91,7 +97,7 @@ class BatchSource:
         for part, share in ((beside, 2), (~beside, 1)):
             weights[part] *= share / (weights[part].sum() or 1)
         self._idle_odds = np.cumsum(weights) / (weights.sum() or 1)
-        self._bystanders = [t for t in self._idle if not t.performances and t.group in busy]
+        self._bystanders = [t for t in tracks if t.group in busy and len(t.stamps) > 30]
         seconds = np.quantile([p.times[-1] - p.times[0] for _, p in performed], 0.8)
         margin = 0.6 if self._idle else 0.1
         self._steps = min(int((seconds + margin) / USUAL_STEP), LONGEST_WINDOW) + 2
@@ -162,7 +168,7 @@ class BatchSource:
         place = np.interp(folded, track.stamps, np.arange(len(track.stamps)))
         own, partner = _between(track.own, place), _between(track.partner, place)
         idle = (batch.taught[row] == UNKNOWN).all()
-        if self._bystanders and random.random() < (0.3 * idle if partner.any() else 0.6):
+        if self._bystanders and random.random() < (0.3 * idle if partner.any() else 0.7):
             partner = self._stand_in(own, moments)
         return own, partner, track.appearance[place.round().astype(int)], now
 
@@ -205,16 +211,17 @@ class BatchSource:
         batch.times[row, taught, events] = np.arcsinh((times[1:] - now[taught, None]) / TIME_SCALE)
 
     def _stand_in(self, own: Floats, moments: Floats) -> Floats:
-        """Return an idle person to stand nearby, so that being alone tells nothing."""
-        other = self._pick(self._bystanders)
-        place = np.interp(_fold(other, moments)[0], other.stamps, np.arange(len(other.stamps)))
+        """Return someone from another recording, mostly face to face, so that company says little."""
+        random, other = self._random, self._pick(self._bystanders)
+        since = bounce(moments - moments[0] + random.uniform(0, 60), np.ptp(other.stamps))
+        place = np.interp(other.stamps[0] + since, other.stamps, np.arange(len(other.stamps)))
         partner = _between(other.own, place)
-        (hips, other_hips), (size, other_size), _ = body_frame(np.array([own[0], partner[0]]))
-        offset = self._random.uniform((2, -0.4), (7, 0.4)) * (self._pick((-1, 1)), 1)
-        partner[..., :2] = (
-            (partner[..., :2] - other_hips) * (size / other_size) + hips + offset * size
-        )
-        return partner
+        (hips, other_hips), sizes, facings = body_frame(np.array([own[0], partner[0]]))
+        side, turn = np.where((facings > 0) == (random.random(2) < 0.8), 1, -1)
+        offset = side * (1.8 + 5 * random.random() ** 2), random.uniform(-0.4, 0.4)
+        body = (partner[..., :2] - other_hips) / sizes[1] * (-side * turn, 1)
+        partner[..., :2] = hips + (body + offset) * sizes[0]
+        return partner[:, MIRRORED] if side == turn else partner
 
 
 def _idle_seconds(track: Track) -> float:

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from action_understanding.progress.features import TIME_WIDTH
 from action_understanding.progress.network import Heads, forward, output_width
 from action_understanding.training.losses import boundary_observant, gaussian_spread, pinball
 from action_understanding.training.progress_batches import UNKNOWN, Batch
@@ -22,12 +23,12 @@ if TYPE_CHECKING:
 
 State = list[tuple[Tensor, Tensor]]
 
-RESUMED_SHARE = 0.5
+RESUMED_SHARE = 0.7
 """Of the windows that start idle, these inherit a state, as on a track that has run for minutes."""
 
 
 class Learner:
-    """One network in training. All its randomness comes from `random`, so threads may run several."""
+    """One network in training. It draws only on `random`, so threads may run several."""
 
     def __init__(
         self,
@@ -134,7 +135,7 @@ class Learner:
             return values * torch.from_numpy(kept / np.float32(1 - share))
 
         values = (torch.from_numpy(inputs) - self._mean) * self._gain
-        values[..., 2:] = drop(values[..., 2:], self._recipe.input_dropout)  # Time always stays.
+        values[..., TIME_WIDTH:] = drop(values[..., TIME_WIDTH:], self._recipe.input_dropout)
         output = forward(self._recipe.architecture, self._weights, values, lstm, drop)
         return Heads.split(output, len(self._actions)), after
 
@@ -143,7 +144,10 @@ class Learner:
         resumed = batch.resumable & (self._random.random(len(batch.resumable)) < RESUMED_SHARE)
         keep = torch.from_numpy(resumed)[:, None]
         state = [(hidden * keep, cell * keep) for hidden, cell in self._state]
-        heads, self._state = self.predict(batch.inputs, state, dropout=True)
+        inputs = batch.inputs.copy()
+        if state:  # Marked as first steps, these would teach the network to clear its state.
+            inputs[resumed, 0, :TIME_WIDTH] = inputs[resumed, 1, :TIME_WIDTH]
+        heads, self._state = self.predict(inputs, state, dropout=True)
         classes = functional.cross_entropy(
             heads.classes.flatten(0, 1),
             torch.from_numpy(batch.classes).flatten(),

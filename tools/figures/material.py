@@ -22,7 +22,7 @@ from action_understanding.training.recordings import Recording, load_recordings
 from tools.figures.folder import ROOT
 
 FOLDS = 4
-RECIPE = Recipe(steps=2200)
+RECIPE = Recipe(steps=2400)
 LOOK_ALIKES = {"kick_ball", "push", "shoot_bow", "shoot_gun", "throw"}
 """J-HMDB's classes that are too close to a kick, push, point or punch to count as idle."""
 
@@ -92,13 +92,14 @@ def rendered(folder: Path) -> list[Recording]:
     """Return the scenes that the model is meant for, with all but handshakes as idle.
 
     Reaches towards the camera are left out: pose alone does not tell them from look-alikes, and a
-    model taught them fires on those too. So are hand-overs, which look like handshakes.
+    model taught them fires on those too. So are the other reaches, which would
+    teach it that an outstretched arm is idle.
     """
     with (folder / "labels.csv").open(encoding="utf-8") as table:
         left_out = {
             Path(row["source"]).name
             for row in csv.DictReader(table)
-            if row["kind"] in ("hand_over", "abandoned")
+            if row["kind"] in ("hand_over", "high_five", "abandoned")
             or (row["view"], row["action"]) == ("robot", "handshake")
         }
     labels = [
