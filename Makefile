@@ -25,7 +25,7 @@ test: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy action_understanding benchmarks examples
+	$(BIN)/mypy action_understanding benchmarks examples tools
 
 benchmark: install
 	$(BIN)/action-understanding setup

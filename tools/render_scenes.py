@@ -17,7 +17,7 @@ import cv2
 from tqdm import tqdm
 
 from action_understanding.files import atomic_write
-from action_understanding.training.extraction import usable_cores
+from action_understanding.training.workers import usable_cores
 from tools.figures.folder import figure_parser
 from tools.scenes.cast import draw_pair
 from tools.scenes.dice import SPLITS, Dice

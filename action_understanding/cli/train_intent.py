@@ -17,6 +17,7 @@ from action_understanding.labels import Label, normalise_name, read_labels
 from action_understanding.records import IDLE
 from action_understanding.settings import TubeSettings
 from action_understanding.training.intent_labels import ACT_JOINER
+from action_understanding.training.workers import cluster
 
 SHOWN = {
     "auroc": "AUROC",
@@ -50,7 +51,9 @@ def main(arguments: argparse.Namespace) -> int:
 
     # Opened first, so that a path which cannot be written costs no training time.
     with atomic_write(arguments.out) as partial:
-        episodes = labelled_episodes(load_recordings(labels, settings, topic=arguments.topic), act)
+        with cluster(arguments.scheduler) as executor:
+            recordings = load_recordings(labels, settings, topic=arguments.topic, executor=executor)
+        episodes = labelled_episodes(recordings, act)
         # The network is too small to gain from threads, and one keeps the result repeatable.
         torch.set_num_threads(1)
         trained = train_intent(episodes, act, arguments.steps or STEPS, arguments.seed)

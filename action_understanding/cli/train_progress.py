@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -32,6 +34,7 @@ from action_understanding.training.recordings import (
     load_recordings,
     warn_of_doubtful_rows,
 )
+from action_understanding.training.workers import cluster
 
 MOST_MEMBERS = 32
 
@@ -65,8 +68,9 @@ def main(arguments: argparse.Namespace) -> int:
     load = (_check_benchmark if arguments.benchmark else _check_table)(arguments, known, settings)
 
     # Opened first, so that a path which cannot be written costs no training time.
-    with atomic_write(arguments.out) as partial:
-        recordings, mirrored = load()
+    with atomic_write(arguments.out) as unfinished:
+        with cluster(arguments.scheduler) as executor:
+            recordings, mirrored = load(executor)
         # Imported late, so that `--help` and a mistake in the table are answered at once.
         from action_understanding.training.progress import train_progress
         from action_understanding.training.progress_validation import validate
@@ -74,13 +78,13 @@ def main(arguments: argparse.Namespace) -> int:
         recipe = replace(recipe, steps=arguments.steps or steps_for(recordings))
         trained = train_progress(recordings + mirrored, known, recipe, older)
         model, scores = validate(trained, recordings)
-        model.save(partial)
+        model.save(unfinished)
     print(summarise(scores))
     print(f"wrote {arguments.out}, which knows {', '.join(a.name for a in model.actions)}")
     return 0
 
 
-Loader = Callable[[], tuple[list[Recording], list[Recording]]]
+Loader = Callable[[Executor | None], tuple[list[Recording], list[Recording]]]
 """Does the long work of extraction, and returns the recordings and their mirror images."""
 
 
@@ -92,12 +96,13 @@ def _check_table(
     check_training_arguments(arguments, filter(None, [*inputs, arguments.actions]))
     define_actions(labels, known)
 
-    def load() -> tuple[list[Recording], list[Recording]]:
-        recordings = load_recordings(labels, settings, topic=arguments.topic)
+    def load(executor: Executor | None) -> tuple[list[Recording], list[Recording]]:
+        read = partial(load_recordings, settings=settings, topic=arguments.topic, executor=executor)
+        recordings = read(labels)
         warn_of_doubtful_rows(recordings)
         acted = {recording.source for recording in recordings if recording.instances}
         rows = [label for label in labels if label.source in acted]
-        return recordings, load_recordings(rows, settings, topic=arguments.topic, mirrored=True)
+        return recordings, read(rows, mirrored=True)
 
     return load
 
@@ -119,7 +124,7 @@ def _check_benchmark(
     if not clips:
         raise LabelError(f"{arguments.labels / 'videos'} has no training video: unpack them there")
     print(f"{len(clips)} of the split's {len(wanted)} training videos are there")
-    return lambda: (load_true_tubes(clips, settings), [])
+    return lambda executor: (load_true_tubes(clips, settings, executor), [])
 
 
 def _recipe(arguments: argparse.Namespace, older: ProgressModel | None) -> Recipe:

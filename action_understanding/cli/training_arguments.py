@@ -20,6 +20,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add("--steps", type=int, metavar="N", help="how many batches to train on")
     add("--seed", type=int, default=0, metavar="N", help="the random seed (default: %(default)s)")
     add("--topic", metavar="T", help="the image topic, in bags that have several")
+    add("--scheduler", metavar="ADDRESS", help="extract tubes on this Dask cluster")
     for option, default, meaning in (
         ("--device", TubeSettings.device, "where tubes are extracted: auto, cpu, cuda or cuda:N"),
         ("--detector", TubeSettings.detector, "a hub id or folder that `setup` has prepared"),

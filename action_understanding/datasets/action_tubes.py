@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -104,11 +105,15 @@ def read_ucf101_24(folder: Path) -> list[Clip]:
 BENCHMARKS = {"jhmdb": read_jhmdb, "ucf101-24": read_ucf101_24}
 
 
-def load_true_tubes(clips: Sequence[Clip], settings: TubeSettings) -> list[Recording]:
+def load_true_tubes(
+    clips: Sequence[Clip], settings: TubeSettings, executor: Executor | None = None
+) -> list[Recording]:
     """Return each clip as a recording whose actors are its labelled tubes."""
     extractions = [Extraction(clip.source, settings, boxes=clip.boxes) for clip in clips]
     recordings = []
-    for row, (clip, tubes) in enumerate(zip(clips, extract_all(extractions), strict=True), 1):
+    for row, (clip, tubes) in enumerate(
+        zip(clips, extract_all(extractions, executor), strict=True), 1
+    ):
         if isinstance(tubes, SourceError):
             raise tubes
         instances = []

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from action_understanding.evaluation.intent import (
-    _alarms,
-    _false_alarms,
-    _warning_time,
-    score_probabilities,
-)
+from action_understanding.evaluation.intent import score_probabilities
 from action_understanding.evaluation.statistics import bootstrap_interval
-from action_understanding.training.intent_labels import acts_in, frame_targets, is_anonymous
+from action_understanding.intent.network import HIDDEN, NORMAL
+from action_understanding.training.intent_labels import Act, acts_in, frame_targets, is_anonymous
 
 if TYPE_CHECKING:
     from action_understanding.records import Floats, Intent
     from action_understanding.training.recordings import Recording
 
 NO_ANSWER = (1.0, 0.0, 0.0)
+ALARM_THRESHOLD = 0.5
+ALARM_GAP_SECONDS = 1.0
+"""An actor's alarm that comes back within this time is still the same alarm."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def tally_intent(recording: Recording, intents: Sequence[Intent], act: str) -> I
 
 
 def score_tallies(tallies: Sequence[IntentTally], act: str) -> dict[str, Any]:
-    """Return the figures of `score_intent`, with intervals for the alarms too."""
+    """Return the figures, ready for JSON. Moments count whether `valid` or not; alarms must be."""
     anonymous = any(tally.anonymous for tally in tallies)
     parts = [tally.moments[anonymous] for tally in tallies]
     moments = np.concatenate([np.empty((0, 4)), *parts])
@@ -98,3 +98,30 @@ def score_tallies(tallies: Sequence[IntentTally], act: str) -> dict[str, Any]:
         "acts_warned": len(warned(everything)),
         "false_alarms": sum(tally.false_alarms for tally in tallies),
     }
+
+
+def _alarms(intents: Sequence[Intent]) -> list[tuple[float, int]]:
+    """Return the stamp and actor of every answer that would alert a planner, in time order."""
+    return [
+        (intent.stamp, actor.actor_id)
+        for intent in intents
+        for actor in intent.actors
+        if actor.valid and actor.hidden + actor.overt >= ALARM_THRESHOLD
+    ]
+
+
+def _warning_time(act: Act, alarms: Sequence[tuple[float, int]]) -> float | None:
+    """Return the seconds from the first alarm in the hidden period to the act."""
+    timely = (t for t, actor_id in alarms if act.label_at(t) == HIDDEN and act.may_be_by(actor_id))
+    return next((act.start - stamp for stamp in timely), None)
+
+
+def _false_alarms(acts: Sequence[Act], alarms: Sequence[tuple[float, int]]) -> int:
+    """Count the alarms that begin while their actor is normal."""
+    count = 0
+    latest: dict[int, float] = {}
+    for stamp, actor_id in alarms:
+        if stamp - latest.get(actor_id, -math.inf) > ALARM_GAP_SECONDS:
+            count += all(a.label_at(stamp) == NORMAL for a in acts if a.may_be_by(actor_id))
+        latest[actor_id] = stamp
+    return count

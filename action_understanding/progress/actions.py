@@ -39,7 +39,7 @@ class Action:
     @cached_property
     def boundaries(self) -> Floats:
         """The progress at each event, which is linear progress on the prototype."""
-        return np.cumsum([0.0, *self.durations]) / sum(self.durations)
+        return np.asarray(np.cumsum([0.0, *self.durations]) / sum(self.durations))
 
     @property
     def telic(self) -> bool:

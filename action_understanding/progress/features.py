@@ -56,7 +56,7 @@ def posture(own: Floats, partner: Floats) -> Floats:
     """Describe one moment, from two sets of keypoints (..., 17, 4). No partner is all zeros."""
     both = np.stack([own, partner]).astype(np.float32)
     hips, size, facing = body_frame(both)
-    present = partner[..., 2].any(axis=-1)[..., None]
+    present = partner[..., 2].any(axis=-1, keepdims=True)
     points = (both[..., :2] - hips[..., None, :]) / size[..., None, None]
     apart = (hips[1] - hips[0]) / size[0][..., None]
     side = np.tanh(2 * apart[..., 0])

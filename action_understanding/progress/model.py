@@ -79,10 +79,11 @@ class ProgressModel:
             }
 
         try:
-            shape = file.description["architecture"].items()
+            shape = dict(file.description["architecture"])
+            shape |= {key: tuple(shape[key]) for key in ("inputs", "widths")}
             return cls(
                 tuple(map(Action.from_json, file.description["actions"])),
-                Architecture(**{k: tuple(v) if isinstance(v, list) else v for k, v in shape}),
+                Architecture(**shape),
                 weights("scaling/"),
                 weights("members/"),
                 Calibration(**file.description["calibration"]),

@@ -24,7 +24,6 @@ from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
 from action_understanding.training.tube_file import load_tubes, save_tubes
 from action_understanding.training.workers import MOST_WORKERS, work_through
-from action_understanding.training.workers import usable_cores as usable_cores
 from action_understanding.tubes import TubeStage
 from action_understanding.tubes.given_boxes import GivenBoxes, observe_boxes
 

@@ -29,7 +29,7 @@ def disturb(own: Floats, partner: Floats, random: np.random.Generator) -> tuple[
     windows, steps = own.shape[:2]
 
     def chance(share: float) -> Floats:
-        return (random.random(windows) < share).astype(np.float32)
+        return np.asarray(random.random(windows) < share, np.float32)
 
     hips, sizes, _ = body_frame(own)
     size = np.median(sizes, axis=1)[:, None, None, None].astype(np.float32)

@@ -17,11 +17,11 @@ from action_understanding.errors import LabelError
 from action_understanding.evaluation.statistics import assign_folds
 from action_understanding.progress.model import ProgressModel
 from action_understanding.training.actions_file import define_actions
-from action_understanding.training.extraction import usable_cores
 from action_understanding.training.progress_batches import Batch, BatchSource
 from action_understanding.training.progress_learner import Learner
 from action_understanding.training.progress_memory import Rehearsal, remember
 from action_understanding.training.progress_tracks import Track, build_tracks, fit_fc6
+from action_understanding.training.workers import usable_cores
 
 if TYPE_CHECKING:
     from action_understanding.progress.actions import Action

@@ -152,7 +152,7 @@ class BatchSource:
         sway, turn, phase = random.uniform((0, 1, 0), (0.25, 3, 2 * np.pi))
 
         def clock(moment: Floats) -> Floats:
-            return (moment + sway / turn * np.sin(turn * moment + phase)) / speed
+            return np.asarray((moment + sway / turn * np.sin(turn * moment + phase)) / speed)
 
         now = clock(moments)
         for performance in track.performances:
@@ -196,7 +196,7 @@ class BatchSource:
         return track, min(first if has_margin else max(first, track.stamps[0]), track.stamps[-1])
 
     def _pick(self, options: Sequence[T]) -> T:
-        return options[self._random.integers(len(options))]
+        return options[int(self._random.integers(len(options)))]
 
     def _teach(self, batch: Batch, row: int, place: int, times: Floats, now: Floats) -> None:
         started = now >= times[0] - 1e-6
@@ -211,9 +211,9 @@ class BatchSource:
         batch.times[row, taught, events] = np.arcsinh((times[1:] - now[taught, None]) / TIME_SCALE)
 
     def _stand_in(self, own: Floats, moments: Floats) -> Floats:
-        """Return someone from another recording, mostly face to face, so that company says little."""
+        """Return someone from elsewhere, mostly face to face, so that company says little."""
         random, other = self._random, self._pick(self._bystanders)
-        since = bounce(moments - moments[0] + random.uniform(0, 60), np.ptp(other.stamps))
+        since = bounce(moments - moments[0] + random.uniform(0, 60), float(np.ptp(other.stamps)))
         place = np.interp(other.stamps[0] + since, other.stamps, np.arange(len(other.stamps)))
         partner = _between(other.own, place)
         (hips, other_hips), sizes, facings = body_frame(np.array([own[0], partner[0]]))

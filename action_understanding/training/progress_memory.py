@@ -65,7 +65,7 @@ def _align(track: Track, performance: Performance, action: Action) -> Floats:
     moments = stamps + np.interp(stamps, events, performance.times - events)
     steps = np.searchsorted(track.stamps, moments).clip(max=len(track.stamps) - 1)
     both = np.stack([track.own[steps], track.partner[steps]])
-    present = both[..., 2].any(axis=-1)[..., None, None]
+    present = both[..., 2:3].any(axis=-2, keepdims=True)
     hips, size, facing = body_frame(both[0])
     both[..., :2] = (both[..., :2] - hips[0]) * (TORSO_PIXELS / np.median(size))
     both[..., 0] *= 1 if facing.mean() >= 0 else -1

@@ -51,7 +51,7 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
         dask = importlib.import_module("distributed")
     except ImportError as error:
         raise SettingError(
-            "a scheduler needs Dask: run `pip install 'action_understanding[cluster]'`"
+            "a scheduler needs Dask: run `pip install '.[cluster]'` in the checkout"
         ) from error
     try:
         client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -17,7 +17,8 @@ PYRAMID_LEVELS = (1, 2)
 
 def describe_appearance(network: Network, image: Pixels, boxes: Floats) -> Floats:
     """Return, for each box (n, 4), its ROI pooling followed by the picture's pyramid pooling."""
-    (features,) = network(cv2.resize(image, network.size[::-1], interpolation=cv2.INTER_AREA)[None])
+    small = cv2.resize(image, network.size[::-1], interpolation=cv2.INTER_AREA)
+    (features,) = network(np.asarray(small, np.uint8)[None])
     cells = np.ascontiguousarray(features[0].transpose(1, 2, 0))
     context = max_pool(cells, np.array([0.0, 0.0, 1.0, 1.0]), PYRAMID_LEVELS)
     regions = boxes / (image.shape[1::-1] * 2)

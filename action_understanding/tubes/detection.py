@@ -42,13 +42,18 @@ def detect_people(network: Network, image: Pixels) -> Detections:
 
     middles, sizes = found[:, :2], found[:, 2:]
     boxes = np.hstack([middles - sizes / 2, middles + sizes / 2]) * ([columns, rows] * 2) / scale
+    return select_people(boxes, scores, width, height)
+
+
+def select_people(boxes: Floats, scores: Floats, width: int, height: int) -> Detections:
+    """Keep one box for each person whose pose can be measured, out of any detector's boxes."""
     boxes = boxes.clip(0, [width, height] * 2)
     usable = (scores >= LOWEST_SCORE) & (extent(boxes).max(axis=1) >= SMALLEST_PIXELS)
     # Legs at the top edge have no pose to measure.
     usable &= (boxes[:, 1] > 0.01 * height) | (boxes[:, 3] > 0.55 * height)
     usable &= extent(boxes).min(axis=1) > 0
     kept: list[int] = []
-    for index in sorted(np.flatnonzero(usable), key=lambda i: -scores[i]):
+    for index in sorted(np.flatnonzero(usable).tolist(), key=lambda i: -scores[i]):
         if not (iou(boxes[index], boxes[kept]) > SAME_PERSON_IOU).any():
             kept.append(index)
     kept = [index for index in kept if not _is_group(boxes[index], boxes[kept])]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -41,17 +42,29 @@ class TubeStage:
         live: Never wait for the detector. Otherwise it is waited for when its delay is over, so
             that the results do not depend on the machine's speed.
         first_epoch: The epoch of the first frame.
+        actor_ids: The ids to give, through every `reset`. By default each source starts from 1.
+        detector: In place of the network. It is called on another thread, and may wait.
     """
 
+    _shape: tuple[int, ...] | None
+    _posed_at: float
+
     def __init__(
-        self, settings: TubeSettings = TubeSettings(), *, live: bool = False, first_epoch: int = 0
+        self,
+        settings: TubeSettings = TubeSettings(),
+        *,
+        live: bool = False,
+        first_epoch: int = 0,
+        actor_ids: Iterator[int] | None = None,
+        detector: Callable[[Frame], Detections] | None = None,
     ) -> None:
         cv2.setNumThreads(1)  # Its pool spins between the small jobs that it gets here.
         self.settings = settings
         self.device = choose_device(settings.device)
         self._live = live
         self._epoch = first_epoch - 1
-        self._detector = load_network(NetworkName("detector", settings.detector), self.device)
+        self._actor_ids = actor_ids
+        self._detect = detector or self._load_detector()
         self.pose_network = load_network(POSE, self.device)
         self._backbone = (
             load_network(BACKBONE, self.device) if "appearance" in settings.features else None
@@ -65,9 +78,9 @@ class TubeStage:
         return self._tracker.unfollowed
 
     def reset(self) -> None:
-        """Forget everything, ready for another source. Ids start from 1 again."""
+        """Forget everything, ready for another source."""
         self._clock = StreamClock()
-        self._tracker = Tracker(self.pose_network)
+        self._tracker = Tracker(self.pose_network, self._actor_ids)
         self._begin_run()
 
     def close(self) -> None:
@@ -95,7 +108,7 @@ class TubeStage:
             self._tracker.follow(frame, self.settings)
             if merging:
                 self._merge(frame)
-            self._schedule_detection(frame)
+            self._schedule_detection(frame, stamp)
             tracks = sorted(self._tracker.reported(frame.stamp), key=lambda t: t.actor_id)
             features = self.describe(frame, [track.pose.box for track in tracks])
             self._reported = list(zip(tracks, features, strict=True))
@@ -120,11 +133,15 @@ class TubeStage:
         vectors = describe_appearance(self._backbone, frame.image, np.array(boxes))
         return [{"appearance": vector} for vector in vectors]
 
+    def _load_detector(self) -> Callable[[Frame], Detections]:
+        network = load_network(NetworkName("detector", self.settings.detector), self.device)
+        return lambda frame: detect_people(network, frame.image)
+
     def _begin_run(self) -> None:
         self._tracker.tracks = []
         self._schedule = DetectionSchedule()
         self._pending: _PendingDetection | None = None
-        self._shape: tuple[int, ...] | None = None
+        self._shape = None
         self._posed_at = -math.inf
         self._epoch += 1
 
@@ -142,7 +159,7 @@ class TubeStage:
         ):
             self._schedule.found_someone()
 
-    def _schedule_detection(self, frame: Frame) -> None:
+    def _schedule_detection(self, frame: Frame, own_stamp: float) -> None:
         if self._pending:
             return
         tracks = self._tracker.tracks
@@ -156,5 +173,5 @@ class TubeStage:
             ),
         ):
             # The copy lets the caller reuse its buffer while the detector reads.
-            result = self._worker.submit(detect_people, self._detector, frame.image.copy())
+            result = self._worker.submit(self._detect, Frame(own_stamp, frame.image.copy()))
             self._pending = _PendingDetection(frame.stamp, followed, result)

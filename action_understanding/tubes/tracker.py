@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -80,9 +80,9 @@ class Track:
 class Tracker:
     """Holds the tracks of one camera."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, actor_ids: Iterator[int] | None = None) -> None:
         self._network = network
-        self._ids = itertools.count(1)
+        self._ids = actor_ids or itertools.count(1)
         self.tracks: list[Track] = []
         self.unfollowed = 0
 

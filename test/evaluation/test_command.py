@@ -151,7 +151,7 @@ def test_thresholds_set_the_status_and_an_undefined_figure_meets_none(tmp_path, 
         ("--progress-model interactions " * 2 + "--live", "only the robot's"),
         ("--out labels.csv", "cannot write"),
         ("--out linked", "is an input"),
-        ("--scheduler tcp://127.0.0.1:8786", "action_understanding[cluster]"),
+        ("--scheduler tcp://127.0.0.1:8786", ".[cluster]"),
     ],
 )
 def test_a_mistake_gets_one_line_and_changes_no_file(tmp_path, monkeypatch, capsys, words, cause):

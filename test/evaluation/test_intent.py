@@ -7,11 +7,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from action_understanding.evaluation.intent import calibration_error, class_metrics, score_intent
+from action_understanding.evaluation.alarms import score_tallies, tally_intent
+from action_understanding.evaluation.intent import calibration_error, class_metrics
 from action_understanding.intent import IntentStage
 from action_understanding.records import ActorIntent, Intent
 
 from ..intent.people import film, frame, person, recording
+
+
+def score_intent(recordings, stage):
+    tallies = []
+    for each in recordings:
+        stage.reset()
+        tallies.append(tally_intent(each, list(map(stage.update, each.tubes)), stage.model.act))
+    return score_tallies(tallies, stage.model.act)
 
 
 def scripted(alarmed, valid=True):

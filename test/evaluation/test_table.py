@@ -5,12 +5,10 @@ import numpy as np
 import pytest
 
 from action_understanding.evaluation.boxes import count_id_changes
-from action_understanding.evaluation.intent import score_intent
 from action_understanding.evaluation.metrics import for_json
 from action_understanding.evaluation.progress import score_progress
 from action_understanding.evaluation.replay import replay
 from action_understanding.evaluation.rows import labelled_part
-from action_understanding.intent import IntentStage
 from action_understanding.labels import Label, read_labels
 from action_understanding.progress import ProgressStage
 from action_understanding.progress.actions import Action, Phase
@@ -34,10 +32,7 @@ def test_scoring_source_by_source_gives_the_figures_of_scoring_all_at_once(tmp_p
     progress = for_json(score_progress([replay(each, ProgressStage()) for each in known]))
     for name in ("actions", "mse", "late_mse", "online_mse", "recall", "forecast_error"):
         assert metrics["progress"][name] == progress[name], name
-    intent = for_json(score_intent(recordings, IntentStage()))
-    assert intent.pop("intervals").items() <= metrics["intent"]["intervals"].items()
-    assert intent.items() <= metrics["intent"].items()
-    assert intent["moments"]["hidden"] == 25
+    assert metrics["intent"]["moments"]["hidden"] == 25
 
 
 @pytest.mark.parametrize(

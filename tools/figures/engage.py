@@ -5,11 +5,8 @@ Run it from the repository's root: python -m tools.figures.engage
 
 from __future__ import annotations
 
-import argparse
 import json
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,12 +21,12 @@ from action_understanding.intent.model import IntentModel
 from action_understanding.model_file import SHIPPED
 from action_understanding.training.intent import train_intent
 from action_understanding.training.intent_engage import ACT, engage_episodes
+from tools.figures.folder import figure_parser, write_metrics
 
 if TYPE_CHECKING:
     from action_understanding.intent.cues import Mask
     from action_understanding.records import Floats
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
 FOLDS = 5
 BEFORE_ONSET_SECONDS = 2.0
 
@@ -126,18 +123,20 @@ def recompute(recordings: Sequence[MintRecording]) -> dict[str, Any]:
 
 def main() -> None:
     """Print the figures as JSON, or write the shipped model."""
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = figure_parser(__doc__, "engage")
     parser.add_argument("--ship", action="store_true", help="retrain the shipped model instead")
     arguments = parser.parse_args()
     # The order of sums, and so the weights, would otherwise depend on the number of cores.
     torch.set_num_threads(1)
-    recordings = read_mint(Path(os.environ.get("ACTION_UNDERSTANDING_DATA", DATA)) / "mint_rvae")
+    recordings = read_mint(arguments.data / "mint_rvae")
     if arguments.ship:
         path = SHIPPED / "intent" / f"{ACT}.safetensors"
         train(recordings).save(path)
         print(f"wrote {path}")
     else:
-        print(json.dumps(recompute(recordings), indent=1))
+        metrics = recompute(recordings)
+        print(json.dumps(metrics, indent=1))
+        write_metrics(arguments.out, metrics)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Scripts that make the embedded clips, the shipped models and the figures."""
