@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import av
 import numpy as np
@@ -19,6 +19,11 @@ from action_understanding.sources.source import LOG, Source
 
 if TYPE_CHECKING:
     from action_understanding.records import Pixels
+
+LENIENT_TAGS: dict[str, Any] = (
+    {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
+"""Tags need not be UTF-8. From version 19 PyAV accepts that by itself, and rejects the option."""
 
 
 class VideoSource(Source):
@@ -38,16 +43,18 @@ class VideoSource(Source):
     def _open(self) -> InputContainer:
         try:
             # A playlist could otherwise send FFmpeg to the network.
-            return av.open(
+            container: InputContainer = av.open(
                 str(self.files[0].absolute()),
+                "r",
                 options={"protocol_whitelist": "file"},
-                metadata_errors="replace",
+                **LENIENT_TAGS,
             )
         except av.FFmpegError as error:
             raise SourceError(
                 f"cannot read {self.name} as a video ({error.strerror}): "
                 "give a complete video file or a bag"
             ) from error
+        return container
 
     def _stream(self, container: InputContainer) -> VideoStream:
         stream = container.streams.best("video")

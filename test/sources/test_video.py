@@ -41,6 +41,13 @@ def test_a_video_without_presentation_times_is_evenly_spaced(tmp_path, name):
     assert [frame.stamp for frame in frames] == pytest.approx(np.arange(20) / 25)
 
 
+def test_a_tag_that_is_not_utf_8_is_no_obstacle(tmp_path):
+    path = write_video(tmp_path / "clip.mkv", fades(3))
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert len(read(path)) == 3
+
+
 def test_joined_recordings_keep_time_moving_forward(tmp_path):
     path = write_video(tmp_path / "clip.ts", fades(40), **H264)
     path.write_bytes(path.read_bytes() * 2)
