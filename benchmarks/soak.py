@@ -1,0 +1,112 @@
+"""Runs the three nodes for a long time, and compares the last minute with the fifth.
+
+Every 20 s the people of the source slide into view, act, and slide out of an empty picture, so each
+minute holds the same work. One image in a hundred is damaged. The exit status is 1 if memory or
+median latency has grown past its limit.
+"""
+
+from __future__ import annotations
+
+import argparse
+import copy
+import os
+import sys
+import time
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import cv2
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from rig import load_pictures, run_benchmark, running_rig, to_message
+
+from action_understanding.msg import ActionEvent, ActionProgressArray
+
+if TYPE_CHECKING:
+    from action_understanding.records import Pixels
+
+VISIT_SECONDS = 20
+SLIDE_SECONDS = 2
+EMPTY_SECONDS = 4
+BAD_EVERY = 100
+SETTLED_MINUTE = 5
+GROWTH_LIMITS = {"memory_rss_mb": 5.0, "latency_p50_ms": 10.0}
+"""Percent."""
+
+
+def visit(options: argparse.Namespace) -> list[Pixels]:
+    """Return the pictures of one coming and going."""
+    staying = VISIT_SECONDS - 2 * SLIDE_SECONDS - EMPTY_SECONDS
+    clip = load_pictures(options, staying)
+    there_and_back = clip + clip[-2:0:-1]
+    stay = [there_and_back[i % len(there_and_back)] for i in range(round(staying * options.rate))]
+    shares = np.linspace(0, 1, round(SLIDE_SECONDS * options.rate))
+    pictures = [_slide(stay[0], share - 1) for share in shares]
+    pictures += stay + [_slide(stay[-1], share) for share in shares]
+    empty: int = round(VISIT_SECONDS * options.rate) - len(pictures)
+    return pictures + pictures[-1:] * empty
+
+
+def _slide(picture: Pixels, share: float) -> Pixels:
+    height, width = picture.shape[:2]
+    shift = np.array([[1, 0, share * width], [0, 1, 0]], np.float32)
+    return np.asarray(cv2.warpAffine(picture, shift, (width, height)), np.uint8)
+
+
+def damaged(message: Any, turn: int) -> Any:
+    """Return a copy with a step of 0, or with its data cut short."""
+    message = copy.copy(message)
+    if turn % 2 and hasattr(message, "step"):
+        message.step = 0
+    else:
+        message.data = message.data[: len(message.data) // 2]
+    return message
+
+
+def measure(options: argparse.Namespace) -> dict[str, Any]:
+    """Return each minute's figures, what happened in all, and the growth."""
+    messages = [to_message(picture, options.jpeg) for picture in visit(options)]
+    for turn, index in enumerate(range(BAD_EVERY // 2, len(messages), BAD_EVERY)):
+        messages[index] = damaged(messages[index], turn)
+    actors: set[int] = set()
+    events: Counter[str] = Counter()
+    errors: dict[str, int] = {}
+
+    def note_errors(report: DiagnosticArray) -> None:
+        for status in report.status:
+            if status.hardware_id == rig.node.get_namespace():
+                values = {entry.key: entry.value for entry in status.values}
+                errors[status.name.rpartition("/")[2]] = int(values["errors"])
+
+    minutes = []
+    with running_rig(3, messages, options) as rig:
+        subscribe = rig.node.create_subscription
+        subscribe(DiagnosticArray, "/diagnostics", note_errors, 10)
+        subscribe(ActionEvent, "action_events", lambda event: events.update([event.name]), 100)
+        subscribe(
+            ActionProgressArray,
+            "action_progress",
+            lambda result: actors.update(actor.actor_id for actor in result.actors),
+            100,
+        )
+        began = time.monotonic()
+        for minute in range(1, options.minutes + 1):
+            figures = rig.measure(began + 60 * minute - time.monotonic())
+            minutes.append({"minute": minute, **figures, "load": round(os.getloadavg()[0], 2)})
+            print(minutes[-1], file=sys.stderr)
+    settled, last = minutes[:SETTLED_MINUTE][-1], minutes[-1]
+    return {
+        "by_minute": minutes,
+        "images": len(rig.robot.sent),
+        "errors": errors,
+        "actors": len(actors),
+        "events": events,
+        "growth_percent": {n: round(100 * (last[n] / settled[n] - 1), 2) for n in GROWTH_LIMITS},
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=int, choices=range(1, 1441), default=30, metavar="N")
+    growth = run_benchmark(parser, measure)["growth_percent"]
+    sys.exit(any(growth[name] > limit for name, limit in GROWTH_LIMITS.items()))
