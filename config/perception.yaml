@@ -28,6 +28,10 @@
     reliability: "auto"
     # Degrees clockwise that turn the camera's picture upright: 0, 90, 180 or 270. From 0 to 270.
     rotation: 0
+    # A vision_msgs/Detection2DArray topic to find people by, in place of `detector`.
+    detections: ""
+    # The values of `class_id` that mean a person on that topic.
+    person_classes: ["person", "0"]
     # Configure and activate at once. Turn it off under a lifecycle manager.
     autostart: true
     # Seconds of wall time without usable input, after which the input counts as stopped. From 0.05

@@ -19,6 +19,7 @@ from launch import Action, LaunchContext, LaunchDescription
 
 ARGUMENTS = {
     "image": ("image", "The camera's Image or CompressedImage topic."),
+    "detections": ("", "A vision_msgs/Detection2DArray topic, in place of the built-in detector."),
     "source": ("", "A video, a bag or a webcam's number, to play in place of a camera."),
     "topic": ("", "The image topic to play, when the bag has several."),
     "rate": ("", "Playing speed of the source; 1 is the recorded pace."),
@@ -32,7 +33,7 @@ ARGUMENTS = {
 }
 
 PARAMETERS: dict[str, dict[str, tuple[str, type]]] = {
-    "tube_node": {"device": ("device", str)},
+    "tube_node": {"device": ("device", str), "detections": ("detections", str)},
     "progress_node": {"model": ("progress_model", str)},
     "intent_node": {"model": ("intent_model", str)},
     "source_node": {

@@ -31,12 +31,15 @@ def run_graph(process: Process, parameters: Mapping[str, Mapping[str, Any]]) -> 
         return {"parameter_overrides": overrides}
 
     source = None
-    if parameters.get("source_node", {}).get("source"):
+    played = parameters.get("source_node", {}).get("source")
+    if played:
         source = process.add(SourceNode(**options("source_node")))
     progress = process.add(ProgressNode(**options("progress_node")))
     intent = process.add(IntentNode(**options("intent_node")))
     features = needed_features(
         progress.settings[ProgressSettings].model, intent.settings[IntentSettings].model
     )
-    process.add(TubeNode(features, **options("tube_node")))
+    # A recording starts again with this process, so its people get the same short ids each time.
+    first_id = 1 if played and not played.isdecimal() else None
+    process.add(TubeNode(features, first_id, **options("tube_node")))
     process.run(lambda: source is not None and source.finished())

@@ -55,6 +55,18 @@ class CameraSettings(Settings):
 
 
 @dataclass(frozen=True)
+class DetectionSettings(Settings):
+    """How `tube_node` takes another node's detections."""
+
+    detections: str = setting(
+        "", "A vision_msgs/Detection2DArray topic to find people by, in place of `detector`."
+    )
+    person_classes: tuple[str, ...] = setting(
+        ("person", "0"), "The values of `class_id` that mean a person on that topic."
+    )
+
+
+@dataclass(frozen=True)
 class SourceSettings(Settings):
     """Settings of `source_node`."""
 
@@ -72,7 +84,7 @@ class SourceSettings(Settings):
 
 
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
-    "tube_node": (TubeSettings, CameraSettings, NodeSettings),
+    "tube_node": (TubeSettings, CameraSettings, DetectionSettings, NodeSettings),
     "progress_node": (ProgressSettings, NodeSettings),
     "intent_node": (IntentSettings, NodeSettings),
     "source_node": (SourceSettings,),

@@ -21,8 +21,12 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
 from action_understanding.msg import Box, Tube, TubeArray
+from action_understanding.ros.conversion import image_message
+from action_understanding.ros.origin import to_stamp
+from action_understanding.sources import open_source
 
 PATIENCE = 40.0
 """Seconds before a wait fails. It is long, so that a busy machine fails no test."""
@@ -95,24 +99,24 @@ class Graph:
         self.executor.shutdown()
         self.context.shutdown()
 
-    def run(self, *command, **options):
-        """Run Python with these arguments."""
+    def run(self, *command, prefix=(), **options):
+        """Run Python with these arguments, under the command `prefix`."""
         log = self._folder / f"{uuid.uuid4().hex}.log"
-        program = Program([sys.executable, *command], log, **options)
+        program = Program([*prefix, sys.executable, *command], log, **options)
         self._programs.append(program)
         self._resources.callback(program.end)
         return program
 
-    def ros_arguments(self, **parameters):
-        words = ["--ros-args", "-r", f"__ns:={self.namespace}"]
+    def ros_arguments(self, namespace="", **parameters):
+        words = ["--ros-args", "-r", f"__ns:={self.namespace}/{namespace}".rstrip("/")]
         for name, value in parameters.items():
             words += ["-p", f"{name}:={value}"]
         return words
 
-    def start(self, name, *arguments, **parameters):
+    def start(self, name, *arguments, prefix=(), **parameters):
         """Run an installed node as a process of its own."""
         executable = Path(sys.prefix, "lib", "action_understanding", name)
-        return self.run(executable, *self.ros_arguments(**parameters), *arguments)
+        return self.run(executable, *self.ros_arguments(**parameters), *arguments, prefix=prefix)
 
     def until(self, condition):
         """Return the condition's first true value."""
@@ -150,6 +154,13 @@ class Graph:
         thread.start()
         self._resources.callback(stop)
         return stop
+
+    def film(self, picture, topic="image"):
+        """Stream a still picture, and return the function that stops that."""
+        return self.stream(
+            self.publisher(Image, topic),
+            lambda: image_message(picture, Header(stamp=to_stamp(time.time_ns()))),
+        )
 
     def call(self, kind, name, **request):
         client = self.node.create_client(kind, name)
@@ -209,6 +220,13 @@ class Graph:
         message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)
         message.received.sec, message.received.nanosec = divmod(received or time.time_ns(), 10**9)
         return message
+
+
+@pytest.fixture(scope="session")
+def two_people(demo_clip):
+    """A picture, 640 by 480, with someone standing in each half."""
+    with open_source(demo_clip) as source:
+        return next(iter(source)).image
 
 
 @pytest.fixture

@@ -3,10 +3,13 @@
 import signal
 import time
 from array import array
+from pathlib import Path
 
 import cv2
 import numpy as np
+import psutil
 import pytest
+import yaml
 from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from rclpy.qos import ReliabilityPolicy
@@ -18,6 +21,8 @@ from action_understanding.msg import TubeArray
 pytestmark = pytest.mark.usefixtures("networks")
 
 MILLISECOND = 10**6
+NOSE, ANKLE = 0, 15
+RVIZ_FILE = Path(__file__).parents[2] / "config" / "perception.rviz"
 
 
 class Camera:
@@ -62,6 +67,20 @@ def test_an_empty_scene_gives_empty_results_under_the_images_own_header(graph, c
     assert (result.header, result.actors) == (image.header, [])
     assert (result.width, result.height, result.rotation) == (48, 64, 90)
     assert result.received.sec == pytest.approx(time.time(), abs=30)
+
+
+def test_no_large_frame_is_lost_and_the_report_tells_the_rate_and_latency(graph, camera):
+    graph.start("tube_node")
+    camera.connect()
+    for _ in range(8):
+        image = graph.image(time.time_ns(), 1920, 1080)
+        assert camera.send(image).header == image.header
+
+    graph.stream(camera.publisher, lambda: graph.image(time.time_ns()))
+    report = graph.until(lambda: (r := graph.health("tube_node")).get("latency_median_ms") and r)
+    assert float(report["input_rate_hz"]) > 0
+    assert 0 < float(report["latency_median_ms"]) <= float(report["latency_max_ms"])
+    assert report["detector"] == "facebook/detr-resnet-50"
 
 
 def test_it_follows_cameras_that_come_and_go_with_any_reliability(graph):
@@ -148,35 +167,77 @@ def test_zero_stamps_stay_zero_and_are_timed_by_receipt_with_or_without_a_clock(
     graph.until(lambda: camera.results[-1].received == clock.clock)
 
 
-def test_the_overlay_costs_nothing_until_it_has_a_subscriber(graph, camera):
+def test_the_overlay_costs_nothing_until_the_rviz_file_s_topic_has_a_subscriber(graph, camera):
     graph.start("tube_node")
     camera.connect()
     progress = f"{graph.namespace}/action_progress"
     assert graph.node.count_subscribers(progress) == 0
 
-    pictures = graph.record(Image, "action_overlay")
+    (display,) = yaml.safe_load(RVIZ_FILE.read_text())["Visualization Manager"]["Displays"]
+    assert display["Topic"]["Reliability Policy"] == "Reliable"
+    pictures = graph.record(Image, display["Topic"]["Value"])
     graph.stream(camera.publisher, lambda: graph.image(time.time_ns()))
     picture = graph.until(lambda: pictures)[0]
     assert (picture.width, picture.height, picture.header.frame_id) == (64, 48, "eye")
     graph.until(lambda: graph.node.count_subscribers(progress) == 1)
 
 
-def test_no_epoch_outlives_a_lifecycle_cycle_or_a_restart(graph, camera):
+def test_no_epoch_id_or_network_outlives_a_lifecycle_cycle_or_a_restart(graph, two_people):
+    results = graph.record(TubeArray, "action_tubes")
+    graph.film(two_people)
+    ids = {}
+
+    def see_both_in_a_new_epoch():
+        graph.until(lambda: results and results[-1].epoch not in ids and results[-1].actors[1:])
+        ids[results[-1].epoch] = [actor.actor_id for actor in results[-1].actors]
+
+    def go_through(*labels):
+        assert all(graph.transition("tube_node", Transition(label=label)) for label in labels)
+        return psutil.Process(node.process.pid).memory_info().rss
+
     node = graph.start("tube_node", autostart="false")
     assert graph.state("tube_node") == "unconfigured"
-    epochs = []
-    for labels in (
-        ["configure", "activate"],
-        ["deactivate", "activate"],
-        ["deactivate", "cleanup", "configure", "activate"],
-    ):
-        assert all(graph.transition("tube_node", Transition(label=label)) for label in labels)
-        epochs.append(camera.connect().epoch)
+    bare = go_through()
+    go_through("configure", "activate")
+    see_both_in_a_new_epoch()
+    go_through("deactivate", "activate")
+    see_both_in_a_new_epoch()
+    loaded, cleaned = go_through("deactivate"), go_through("cleanup")
+    assert cleaned - bare < (loaded - bare) / 2
+    go_through("configure", "activate")
+    see_both_in_a_new_epoch()
     assert node.end(signal.SIGTERM) == 0
 
     graph.start("tube_node")
-    epochs.append(camera.connect().epoch)
-    assert len(set(epochs)) == 4
+    see_both_in_a_new_epoch()
+    assert len({actor_id for pair in ids.values() for actor_id in pair}) == 8
+
+
+def test_two_cameras_mounted_differently_share_a_file_and_are_tuned_apart(
+    graph, two_people, tmp_path
+):
+    path = tmp_path / "robot.yaml"
+    path.write_text(
+        "/**/tube_node:\n  ros__parameters: {pose_interval: 0.2}\n"
+        "/**/head/tube_node:\n  ros__parameters: {rotation: 90}\n"
+        "/**/chest/tube_node:\n  ros__parameters: {rotation: 180}\n"
+    )
+    results = {}
+    for name, anticlockwise_turns in (("head", 1), ("chest", 2)):
+        graph.start("tube_node", "--params-file", path, namespace=name)
+        results[name] = graph.record(TubeArray, f"{name}/action_tubes")
+        graph.film(np.rot90(two_people, anticlockwise_turns).copy(), f"{name}/image")
+    for seen in results.values():
+        graph.until(lambda seen=seen: seen and len(seen[-1].actors) == 2)
+        assert (seen[-1].width, seen[-1].height) == (640, 480)
+        for actor in seen[-1].actors:
+            heights = actor.keypoints[1::3]
+            assert heights[NOSE] + 100 < heights[ANKLE]
+
+    assert graph.set_parameter("head/tube_node", "max_actors", 1).successful
+    graph.until(lambda: len(results["head"][-1].actors) == 1)
+    assert len(results["chest"][-1].actors) == 2
+    assert max(actor.pose_age for tubes in results["chest"] for actor in tubes.actors) > 0.09
 
 
 def test_ctrl_c_twice_exits_quietly(graph, camera):
