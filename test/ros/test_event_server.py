@@ -12,6 +12,8 @@ import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
+from rclpy.parameter import Parameter
+from rosgraph_msgs.msg import Clock
 
 from action_understanding.action import WaitForEvent
 from action_understanding.errors import SettingError
@@ -20,6 +22,7 @@ from action_understanding.records import ActorProgress as Doing
 from action_understanding.records import Event, Forecast, Progress
 from action_understanding.ros import progress_node
 from action_understanding.ros.client import Client, Outcome
+from action_understanding.ros.origin import to_stamp
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "handshake.py"
 EVENTS = ("start", "contact", "release", "end")
@@ -104,6 +107,25 @@ def test_a_goal_is_answered_a_lead_time_before_the_event(graph, robot, stamp):
     assert 0.5 < answer.time_left <= 1.0
     assert robot.stage.contact_at - time.time() == pytest.approx(answer.time_left, abs=0.3)
     assert robot.client.time_until(1, "contact") == pytest.approx(answer.time_left, abs=0.3)
+
+
+@pytest.mark.parametrize("speed", [None, 2], ids=["no clock", "clock at double speed"])
+def test_under_sim_time_the_lead_time_is_on_the_clock_that_runs(graph, robot, speed):
+    use_sim_time = [Parameter("use_sim_time", value=True)]
+    assert graph.on_executor(lambda: robot.node.set_parameters(use_sim_time))[0].successful
+    if speed:
+        began = time.time_ns()
+        robot.stamp = lambda: 10**9 + speed * (time.time_ns() - began)
+        graph.stream(graph.publisher(Clock, "/clock"), lambda: Clock(clock=to_stamp(robot.stamp())))
+        graph.until(lambda: robot.node.origin and 0 < robot.node.origin.seconds < 1000)
+    future = robot.ask(lead_time=1.0)
+    robot.stage.offer(contact_in=1.6)
+    answer = future.result()
+
+    assert answer.due
+    assert 0.4 < answer.time_left <= 1.0
+    waited = time.time() - (robot.stage.contact_at - 1.6)
+    assert waited == pytest.approx(0.6 / (speed or 1), abs=0.25)
 
 
 def test_several_goals_wait_at_once_and_each_event_is_published_once(graph, robot):
