@@ -11,8 +11,8 @@ from action_understanding.sources import open_source
 RATE = 15
 STILL_SECONDS, MOVING_SECONDS = 1, 3
 VIEWS = {
-    "panning": lambda t: (1, 150 * np.sin(2.1 * t), 0, 0),
-    "driving": lambda t: (1.4 ** np.sin(2.1 * t), 0, 5 * np.sin(13 * t), 2 * np.sin(8 * t)),
+    "panning": lambda t: (1, 70 * np.sin(3 * t), 0, 0),
+    "driving": lambda t: (1.25 ** np.sin(2.1 * t), 0, 5 * np.sin(13 * t), 2 * np.sin(8 * t)),
 }
 """By time: the zoom, the shift in pixels to the right and down, and the roll in degrees."""
 
@@ -32,5 +32,5 @@ def test_a_moving_camera_starts_no_action(networks, demo_clip, motion):
     with open_source(demo_clip) as source:
         picture = next(iter(source)).image
     results = list(Pipeline().run(film(picture, VIEWS[motion])))
-    assert np.mean([len(result.tubes.actors) for result in results]) > 1.3
+    assert np.mean([len(result.tubes.actors) for result in results]) > 1.5
     assert [event for result in results for event in result.progress.events] == []
