@@ -1,9 +1,11 @@
 import array
+import json
 import struct
 import subprocess
 import sys
 import zlib
 from contextlib import suppress
+from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -25,6 +27,7 @@ PACKED = {"yuv422": "uyvy", "uyvy": "uyvy", "yuv422_yuy2": "yuyv", "yuyv": "yuyv
 PLAIN = ["rgb8", "bgr8", "rgba8", "bgra8"]
 BAYER = [f"bayer_{pattern}8" for pattern in ("rggb", "bggr", "gbrg", "grbg")]
 ENCODINGS = [*PLAIN, *PACKED, "nv12", "nv21", *BAYER]
+CV_BRIDGE = json.loads(Path(__file__).with_name("cv_bridge.json").read_text())
 
 
 def message(rows, encoding, width, height, padding=0, big=False):
@@ -71,6 +74,13 @@ def test_every_encoding_gives_the_same_colour_at_any_size(encoding, width, heigh
     assert image.shape == (height, width, 3)
     assert image.dtype == np.uint8 and image.flags.c_contiguous and image.flags.writeable
     assert np.abs(image.astype(int) - [BLUE, GREEN, RED]).max() <= 2
+
+
+@pytest.mark.parametrize("record", CV_BRIDGE, ids=lambda record: record["encoding"])
+def test_the_pixels_are_those_that_cv_bridge_gave(record):
+    image = decode_image(SimpleNamespace(**record | {"data": bytes.fromhex(record["data"])}))
+    expected = np.array(list(bytes.fromhex(record["bgr8"]))).reshape(image.shape)
+    assert np.abs(image - expected).max() <= 1
 
 
 def test_padded_rows_keep_each_pixel_in_its_place():
