@@ -101,8 +101,9 @@ class ProgressSettings(Settings):
 
     model: str = setting("interactions", "A shipped progress model's name, or a model file.")
     start_threshold: float = setting(
-        0.65,
-        "The probability at which an action starts. Higher is later, with fewer false starts.",
+        0.75,
+        "The probability at which an action starts when it is a quarter done; more is needed "
+        "before, and less after. Higher is later, with fewer false starts.",
         (0.05, 1.0),
         live=True,
     )

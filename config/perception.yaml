@@ -42,9 +42,9 @@
   ros__parameters:
     # A shipped progress model's name, or a model file.
     model: "interactions"
-    # The probability at which an action starts. Higher is later, with fewer false starts. From 0.05
-    # to 1.0.
-    start_threshold: 0.65
+    # The probability at which an action starts when it is a quarter done; more is needed before,
+    # and less after. Higher is later, with fewer false starts. From 0.05 to 1.0.
+    start_threshold: 0.75
     # Configure and activate at once. Turn it off under a lifecycle manager.
     autostart: true
     # Seconds of wall time without usable input, after which the input counts as stopped. From 0.05

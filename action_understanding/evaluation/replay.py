@@ -199,7 +199,8 @@ def _given(
             newest[sample.actor.actor_id] = (frame.stamp, estimate)
         for actor_id, (stamp, estimate) in newest.items():
             run = runs[actor_id]
-            run.progress[index] = estimate.expected_progress
+            likeliest = model.actions[estimate.probabilities[:-1].argmax()]
+            run.progress[index] = likeliest.advance(estimate.expected_progress, frame.stamp - stamp)
             run.spread[index] = estimate.spread[place]
             run.times[index] = estimate.times[place] - (frame.stamp - stamp)
     return runs

@@ -28,6 +28,9 @@ KEEP = 0.08
 REPLACE = 0.7
 """The probability at which another action takes over, the first having been a mistake."""
 
+URGENCY = 1.8
+"""How fast the start threshold falls as progress rises, since waiting costs ever more."""
+
 NEARLY_DONE = 0.75
 TOO_LATE = 0.85
 """An action first recognised beyond this progress is only the tail of one."""
@@ -41,6 +44,7 @@ class _Tube:
     index: int
     action_id: int
     passed: int = 1
+    estimated: tuple[float, float] = (0.0, 0.0)
     progress: float = 0.0
     targets: Counter[int] = field(default_factory=Counter)
 
@@ -87,9 +91,10 @@ class ActionTracker:
             belief[self._just_ended] < KEEP or estimate.progress[self._just_ended] < 0.4
         ):
             self._just_ended = None
+        overdue = min(max(estimate.progress[best] - 0.25, -0.2), 0.2)
         if (
             self._tube is None
-            and belief[best] >= threshold
+            and belief[best] >= threshold - URGENCY * overdue
             and best != self._just_ended
             and estimate.progress[best] < TOO_LATE
             and self._age >= SETTLING_SECONDS
@@ -100,7 +105,7 @@ class ActionTracker:
         self._report = ActorProgress(self._actor_id, self._report.box, float(belief[-1]))
         if tube := self._tube:
             action = self._actions[tube.index]
-            tube.progress = max(tube.progress, float(estimate.progress[tube.index]))
+            tube.estimated = (stamp, float(estimate.progress[tube.index]))
             earliest, expected, latest = np.maximum.accumulate(
                 estimate.times[tube.index]
             ).T.tolist()
@@ -111,7 +116,6 @@ class ActionTracker:
                 confidence=float(belief[tube.index]),
                 action=action.name,
                 action_id=tube.action_id,
-                progress=tube.progress,
                 progress_spread=float(estimate.spread[tube.index]),
                 upcoming=tuple(
                     Forecast(name, stamp + expected[k], stamp + earliest[k], stamp + latest[k])
@@ -123,9 +127,12 @@ class ActionTracker:
         return events
 
     def advance(self, stamp: float, frame_seconds: float) -> list[Event]:
-        """Fire the action's own events that fall nearer to this frame than to the next."""
+        """Move on to a frame, and fire the events that fall nearer to it than to the next."""
         events = []
         if tube := self._tube:
+            then, progress = tube.estimated
+            progress = self._actions[tube.index].advance(progress, stamp - then)
+            tube.progress = max(tube.progress, progress)
             for forecast in self._report.upcoming[tube.passed - 1 : -1]:
                 if forecast.expected > stamp + frame_seconds / 2:
                     break
@@ -142,6 +149,7 @@ class ActionTracker:
         return replace(
             self._report,
             box=box,
+            progress=tube.progress,
             phase=phase.name,
             phase_kind="telic" if phase.telic else "atelic",
             passed=action.events[: tube.passed],

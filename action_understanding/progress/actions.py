@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,6 +59,11 @@ class Action:
                 within = (times > event_times[k]) & (times < event_times[k + 1])
                 progress[within] = self.boundaries[k : k + 2].mean()
         return np.asarray(progress)
+
+    def advance(self, progress: float, seconds: float) -> float:
+        """Return the progress a moment later at the prototype's pace, for frames between poses."""
+        phase = self.phases[bisect.bisect(self.boundaries, progress, 1, len(self.phases)) - 1]
+        return min(progress + phase.telic * seconds / sum(self.durations), 1.0)
 
     @classmethod
     def between(cls, name: str, events: Sequence[str]) -> Action:

@@ -72,6 +72,12 @@ class Track:
         self.pose, self.lost = pose, False
         self.motion.update(pose.box, stamp)
 
+    def is_gone(self, stamp: float, occlusion_time: float) -> bool:
+        """Tell whether to give up. Time spent behind another person counts half."""
+        unseen = stamp - self.motion.stamp
+        hidden = max(self.crowded_at - self.motion.stamp, 0)
+        return self.lost and unseen - hidden / 2 > occlusion_time
+
     def unlikeness(self, pose: Pose) -> float:
         """Return how far a pose's clothes are from this person's, where 1 is doubtful."""
         return float(np.abs(pose.colours - self.usual_colours).mean()) / OTHER_CLOTHES
@@ -89,11 +95,7 @@ class Tracker:
     def follow(self, frame: Frame, settings: TubeSettings) -> None:
         """Measure everyone's pose where they are expected."""
         stamp = frame.stamp
-        self.tracks = [
-            t
-            for t in self.tracks
-            if not t.lost or stamp - t.motion.stamp <= settings.occlusion_time
-        ]
+        self.tracks = [t for t in self.tracks if not t.is_gone(stamp, settings.occlusion_time)]
         sought = [t for t in self.reported(stamp) if t.unconfirmed < UNCONFIRMED_LIMIT]
         crops = [
             t.next_crop(
@@ -148,13 +150,25 @@ class Tracker:
 
         for track in checked:
             if track.actor_id not in confirmed:
-                track.unconfirmed += 0.5 if self._covered(track) else 1
+                track.unconfirmed += 0.5 if self._covered(track, frame.stamp) else 1
                 track.lost = track.unconfirmed >= UNCONFIRMED_LIMIT
         for track in self.tracks:
             if track.actor_id in confirmed:
                 track.unconfirmed = 0
         followed = sum(not t.lost for t in self.tracks)
-        self._place(strangers, [t for t in self.tracks if t.actor_id not in confirmed], frame.stamp)
+        # Out of a huddle, a track may be confirmed on the wrong person while its own walks off.
+        missing = [
+            t
+            for t in self.tracks
+            if t.actor_id not in confirmed
+            or (
+                frame.stamp - t.crowded_at < PARTING_SECONDS
+                and any(
+                    t.unlikeness(pose) < 0.7 * t.unlikeness(t.pose) - 0.15 for pose in strangers
+                )
+            )
+        ]
+        self._place(strangers, missing, frame.stamp)
         ranked = sorted(self.tracks, key=lambda t: (t.lost, -extent(t.pose.box).max()))
         self.tracks = sorted(ranked[: settings.max_actors], key=lambda t: t.actor_id)
         return sum(not t.lost for t in self.tracks) > followed
@@ -164,7 +178,7 @@ class Tracker:
         return [
             t
             for t in self.tracks
-            if not t.lost or stamp - t.motion.stamp <= HOLD_SECONDS or self._covered(t)
+            if not t.lost or stamp - t.motion.stamp <= HOLD_SECONDS or self._covered(t, stamp)
         ]
 
     def _nearest(self, boxes: list[Floats], most: int) -> list[Floats]:
@@ -196,21 +210,20 @@ class Tracker:
                     Track(next(self._ids), pose, motion, pose.colours, pose.crop.side)
                 )
 
-    def _covered(self, track: Track) -> bool:
+    def _covered(self, track: Track, stamp: float) -> bool:
         return any(
             other is not track
-            and not other.lost
+            and stamp - other.motion.stamp <= HOLD_SECONDS
             and share_inside(track.pose.box, other.pose.box) > 0.35
             for other in self.tracks
         )
 
     def _check_clothes(self, stamp: float, interval: float) -> None:
         """Learn the colours of those who stand clear, and undo swaps between those who did not."""
-        followed = [t for t in self.tracks if not t.lost]
-        for track in followed:
-            if self._covered(track):
+        for track in self.tracks:
+            if self._covered(track, stamp):
                 track.crowded_at = stamp
-            elif stamp - track.crowded_at > PARTING_SECONDS:
+            elif not track.lost and stamp - track.crowded_at > PARTING_SECONDS:
                 gain = max(interval, 1 / 30) / COLOUR_SECONDS
                 track.usual_colours = (1 - gain) * track.usual_colours + gain * track.pose.colours
         for first, second in itertools.combinations(self.tracks, 2):

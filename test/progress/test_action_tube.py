@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,10 @@ from action_understanding.progress.action_tube import ActionTracker
 from action_understanding.progress.actions import Action
 from action_understanding.progress.estimator import Estimate
 
-ACTIONS = (Action.between("greet", ["contact"]), Action.between("kick", []))
+ACTIONS = (
+    replace(Action.between("greet", ["contact"]), durations=(1.0, 1.0)),
+    replace(Action.between("kick", []), durations=(2.0,)),
+)
 STEP = 0.05
 
 
