@@ -1,8 +1,8 @@
-"""Runs the three nodes for a long time, and compares the last minute with the fifth.
+"""Runs the three nodes for a long time, and compares the end with the fifth minute.
 
 Every 20 s the people of the source slide into view, act, and slide out of an empty picture, so each
-minute holds the same work. One image in a hundred is damaged. The exit status is 1 if memory or
-median latency has grown past its limit.
+minute holds the same work. One image in a hundred is damaged. The exit status is 1 if the last
+median latency, or the highest memory since the fifth minute, has grown past its limit.
 """
 
 from __future__ import annotations
@@ -94,7 +94,10 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
             figures = rig.measure(began + 60 * minute - time.monotonic())
             minutes.append({"minute": minute, **figures, "load": round(os.getloadavg()[0], 2)})
             print(minutes[-1], file=sys.stderr)
-    settled, last = minutes[:SETTLED_MINUTE][-1], minutes[-1]
+    settled = minutes[:SETTLED_MINUTE][-1]
+    # The kernel may take back pages of the libraries, which would hide a leak from the last minute.
+    peak = max(figures["memory_rss_mb"] for figures in minutes[minutes.index(settled) :])
+    last = {**minutes[-1], "memory_rss_mb": peak}
     return {
         "by_minute": minutes,
         "images": len(rig.robot.sent),
