@@ -31,13 +31,15 @@ DESIGN_FOLD = "fold3"
 EXAMPLES = 10
 
 
-def cross_validate(swings: Sequence[Recording]) -> dict[str, Any]:
-    """Return the scores of each fold's model on that fold."""
+def cross_validate(swings: Sequence[Recording], folder: Path) -> dict[str, Any]:
+    """Return the scores of each fold's model on that fold, and keep the models in `folder`."""
     replays = []
     for fold in sorted({swing.group for swing in swings}):
         rest = [replace(s, group=s.source.stem) for s in swings if s.group != fold]
         trained = train_progress(rest, {}, Recipe(steps=steps_for(rest), members=2))
-        stage = ProgressStage(model=validate(trained, rest)[0])
+        model = validate(trained, rest)[0]
+        model.save(folder / f"{fold}.safetensors")
+        stage = ProgressStage(model=model)
         replays += [replay(swing, stage) for swing in swings if swing.group == fold]
     return {
         "by_fold": score_progress(replays),
@@ -75,7 +77,7 @@ def main() -> None:
     arguments = figure_parser(__doc__, "golf").parse_args()
     table = arguments.data.resolve() / "golfdb" / "labels.csv"
     swings = load_recordings(read_labels(table), TubeSettings())
-    metrics = {**cross_validate(swings), "ten_examples": teach(table, swings)}
+    metrics = {**cross_validate(swings, arguments.out), "ten_examples": teach(table, swings)}
     write_metrics(arguments.out, metrics)
     for name, scores in metrics.items():
         print(f"{name}: found {scores['found']} of {scores['actions']}, false {scores['false']}")
