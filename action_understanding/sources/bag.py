@@ -181,5 +181,6 @@ def _readable_copy(file: Path, resources: ExitStack) -> Path:
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     else:
         with zstd.open(file) as packed, copy.open("wb") as plain, suppress(EOFError):
-            shutil.copyfileobj(packed, plain)
+            # A full `read` that meets the cut throws away what it has unpacked so far.
+            plain.writelines(iter(packed.read1, b""))
     return copy
