@@ -27,9 +27,11 @@ def test_separate_processes_follow_a_handshake_through_its_events(graph, demo_cl
     events = graph.record(ActionEvent, "action_events")
     for name in ("tube_node", "progress_node", "intent_node"):
         graph.start(name)
+    # Whoever is discovered after the first frame would miss it.
+    graph.until(lambda: graph.node.count_subscribers(f"{graph.namespace}/action_tubes") == 3)
     assert graph.start("source_node", source=demo_clip, rate=0.5).wait(90) == 0
 
-    graph.until(lambda: len(progress) == len(intent) == len(tubes))
+    graph.until(lambda: progress[-1].header == intent[-1].header == tubes[-1].header)
     assert [m.header for m in progress] == [m.header for m in intent] == [m.header for m in tubes]
     assert max(len(message.actors) for message in tubes) == 2
     assert any(actor.valid for message in intent for actor in message.actors)
