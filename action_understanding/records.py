@@ -35,7 +35,7 @@ class Observation:
     """What the tube stage knows of one person in one frame.
 
     Attributes:
-        actor_id: From 1, and never given to a second person by the same stage.
+        actor_id: Positive, and never given to a second person by the same stage.
         box: Shape (4,).
         keypoints: Shape (17, 3), COCO order: x and y in pixels, confidence from 0 to 1.
         pose_3d: Shape (17, 3), metres from the middle of the hips along the camera's optical

@@ -1,6 +1,6 @@
 # One person in one image.
 
-uint32 actor_id               # From 1. It means the same person only within one epoch.
+uint32 actor_id               # Never 0. It means the same person only within one epoch.
 Box box
 float32[51] keypoints         # 17 rows in COCO order: x and y in pixels, confidence from 0 to 1.
 float32[51] pose_3d           # 17 rows: metres from the middle of the hips, along the optical axes.

@@ -23,6 +23,10 @@ logger = logging.getLogger(__name__)
 
 POSE_WHEEL = "mediapipe==0.10.21"
 POSE_WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
+HUB_WEIGHTS_SHA256 = {
+    "facebook/detr-resnet-50": "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+    BACKBONE.origin: "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
+}
 HUB_FILES = ("*.json", "*.safetensors")
 
 
@@ -93,6 +97,13 @@ def _copy_weights(name: NetworkName, folder: Path) -> None:
     for pattern in HUB_FILES:
         for file in origin.glob(pattern):
             shutil.copyfile(file, folder / file.name)
+    if expected := HUB_WEIGHTS_SHA256.get(name.origin):
+        weights = b"".join(file.read_bytes() for file in folder.glob("*.safetensors"))
+        if hashlib.sha256(weights).hexdigest() != expected:
+            raise ModelError(
+                f"the weights of {name.origin} have the wrong checksum: "
+                f"delete {origin.parents[1]} and run `setup` again"
+            )
 
 
 def _export(name: NetworkName, folder: Path) -> None:

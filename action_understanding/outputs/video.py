@@ -93,7 +93,9 @@ class VideoWriter:
             else:
                 self._origin = frame.stamp - (self._ticks + self._step) / TICKS_PER_SECOND
             self._ticks += self._step
-        image = _fit(frame.image, self._stream.width, self._stream.height)
+        image = _fit(
+            frame.image, self._stream.codec_context.width, self._stream.codec_context.height
+        )
         planes = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), np.uint8)
         picture = av.VideoFrame.from_ndarray(planes, format="yuv420p")
         picture.pts, picture.time_base = self._ticks, Fraction(1, TICKS_PER_SECOND)
@@ -110,9 +112,10 @@ class VideoWriter:
         # on any machine, and leaves the other cores to the networks.
         options = {"preset": "veryfast", "crf": "20", "bf": "0", "threads": "1"}
         stream = self._container.add_stream("libx264", rate=30, options=options)
-        stream.height, stream.width = (side + side % 2 for side in image.shape[:2])
-        stream.pix_fmt = "yuv420p"
-        stream.time_base = stream.codec_context.time_base = Fraction(1, TICKS_PER_SECOND)
+        codec = stream.codec_context
+        codec.height, codec.width = (side + side % 2 for side in image.shape[:2])
+        codec.pix_fmt = "yuv420p"
+        stream.time_base = codec.time_base = Fraction(1, TICKS_PER_SECOND)
         return stream
 
 

@@ -29,7 +29,10 @@ REPLACE = 0.7
 """The probability at which another action takes over, the first having been a mistake."""
 
 URGENCY = 1.8
-"""How fast the start threshold falls as progress rises, since waiting costs ever more."""
+"""How fast the doubt allowed about the class grows with progress, as waiting costs ever more."""
+
+IDLE_DOUBT = 0.6
+"""Whatever the progress, being idle may take only this share of the doubt that is allowed."""
 
 NEARLY_DONE = 0.75
 TOO_LATE = 0.85
@@ -95,6 +98,7 @@ class ActionTracker:
         if (
             self._tube is None
             and belief[best] >= threshold - URGENCY * overdue
+            and belief[-1] <= IDLE_DOUBT * (1 - threshold)
             and best != self._just_ended
             and estimate.progress[best] < TOO_LATE
             and self._age >= SETTLING_SECONDS

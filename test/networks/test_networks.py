@@ -104,6 +104,15 @@ def test_an_unsuitable_detector_is_refused_and_leaves_nothing_behind(tmp_path, m
     assert list((tmp_path / "home" / "networks").iterdir()) == []
 
 
+def test_downloaded_weights_with_the_wrong_checksum_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("ACTION_UNDERSTANDING_HOME", str(tmp_path / "home"))
+    (tmp_path / "model.safetensors").write_text("cut short")
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: tmp_path)
+    with pytest.raises(ModelError, match="wrong checksum"):
+        prepare_network(BACKBONE)
+    assert not BACKBONE.folder.exists()
+
+
 def test_a_missing_gpu_is_named():
     with pytest.raises(SettingError, match=r"cuda:99.*use cpu or auto"):
         choose_device("cuda:99")

@@ -81,6 +81,11 @@ def test_a_mistaken_action_gives_way_to_the_right_one():
     assert names(events) == ["1:greet:start", "1:greet:aborted", "2:kick:start"]
 
 
+def test_late_in_an_action_doubt_about_its_class_is_borne_but_not_doubt_that_there_is_one():
+    assert names(play(IDLE + [estimate(0.4, 0.55, 0.5)] * 20)[0]) == ["1:kick:start"]
+    assert play(IDLE + [estimate(0.05, 0.55, 0.5)] * 20)[0] == []
+
+
 def test_a_flicker_starts_nothing():
     assert play([*IDLE, estimate(1), *IDLE])[0] == []
 

@@ -32,7 +32,11 @@ def test_separate_processes_follow_a_handshake_through_its_events(graph, demo_cl
     assert graph.start("source_node", source=demo_clip, rate=0.5).wait(90) == 0
 
     graph.until(lambda: progress[-1].header == intent[-1].header == tubes[-1].header)
-    assert [m.header for m in progress] == [m.header for m in intent] == [m.header for m in tubes]
+    # A publisher may discover this test's subscription only after its first messages.
+    shared = min(map(len, (progress, intent, tubes)))
+    assert shared > len(tubes) - 15
+    for results in (progress, intent):
+        assert [m.header for m in results[-shared:]] == [m.header for m in tubes[-shared:]]
     assert max(len(message.actors) for message in tubes) == 2
     assert any(actor.valid for message in intent for actor in message.actors)
     assert ["start", "contact", "release", "end"] in [

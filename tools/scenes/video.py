@@ -21,7 +21,8 @@ def write_video(
         av.open(str(partial), "w", options={"movflags": "faststart"}) as container,
     ):
         stream = container.add_stream("libx264", rate, options=options)
-        stream.width, stream.height, stream.pix_fmt = camera.width, camera.height, "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = camera.width, camera.height, "yuv420p"
         # x264's output depends on its thread count, which otherwise follows the machine.
         stream.codec_context.thread_count = 1
         for frame in frames:
@@ -33,7 +34,8 @@ def write_depth(path: Path, frames: Iterable[Array], camera: Camera, rate: int) 
     """Encode 16-bit depth pictures without loss."""
     with atomic_write(path) as partial, av.open(str(partial), "w") as container:
         stream = container.add_stream("ffv1", rate)
-        stream.width, stream.height, stream.pix_fmt = camera.width, camera.height, "gray16le"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = camera.width, camera.height, "gray16le"
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="gray16le")))
         container.mux(stream.encode())
