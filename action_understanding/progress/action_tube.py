@@ -126,7 +126,8 @@ class ActionTracker:
                     for k, name in enumerate(action.events[1:])
                 ),
                 target_id=max(target, 0),
-                at_robot=target == ROBOT,
+                # Seen from a side that it was never taught from, the action is probably a mistake.
+                at_robot=target == ROBOT and action.at_robot,
             )
         return events
 

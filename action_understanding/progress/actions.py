@@ -30,12 +30,14 @@ class Action:
         events: The punctual phases, from `start` to `end`.
         phases: The durative phases between them, so one fewer.
         durations: The prototype: each phase's mean length in seconds over the training set.
+        at_robot: Whether it was taught with people who aimed it at the camera.
     """
 
     name: str
     events: tuple[str, ...]
     phases: tuple[Phase, ...]
     durations: tuple[float, ...] = ()
+    at_robot: bool = False
 
     @cached_property
     def boundaries(self) -> Floats:
@@ -75,4 +77,5 @@ class Action:
     def from_json(cls, fields: Mapping[str, Any]) -> Action:
         """Undo `dataclasses.asdict`."""
         phases = tuple(Phase(**phase) for phase in fields["phases"])
-        return cls(fields["name"], tuple(fields["events"]), phases, tuple(fields["durations"]))
+        tuples = {key: tuple(fields[key]) for key in ("events", "durations")}
+        return cls(**{**fields, **tuples, "phases": phases})

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 NOBODY, ROBOT = 0, -1
 
 WIDEST_TURN = math.radians(55)
+PROFILE = 0.95
+"""The facing of a head that is turned by about 40 degrees."""
+
 SMALLEST_TORSO = 0.12
 """As a share of the picture's width. Through a 90-degree lens, this is about two metres away."""
 
@@ -37,7 +40,9 @@ def aimed_at(sample: Sample, tubes: Tubes) -> int:
     left, right = actor.pose_3d[5], actor.pose_3d[6]
     turn = abs(math.atan2(left[2] - right[2], left[0] - right[0]))
     is_near = sizes[0] >= SMALLEST_TORSO * tubes.width
-    if actor.pose_3d.any() and turn < WIDEST_TURN and is_near and not in_between.any():
+    # A kick or a punch turns the chest to the side, but not the face.
+    is_facing = actor.pose_3d.any() and turn < WIDEST_TURN and abs(facings[0]) < PROFILE
+    if is_facing and is_near and not in_between.any():
         return ROBOT
     if sample.partner:
         index = [other.actor_id for other in tubes.actors].index(sample.partner.actor_id)

@@ -17,7 +17,7 @@ PRINT_INTERVAL = 0.4
 
 
 class Narrator(Node):  # type: ignore[misc]
-    """Prints every event and a sample of the results, and keeps the overlay's pictures."""
+    """Prints every event and phase and a sample of the results, and keeps the overlay."""
 
     def __init__(self) -> None:
         super().__init__("narrator")
@@ -26,6 +26,7 @@ class Narrator(Node):  # type: ignore[misc]
         self._intent = Intent(0.0, "", ())
         self._first = math.inf
         self._printed = -math.inf
+        self._phases: list[str] = []
 
     def start(self) -> None:
         """Subscribe."""
@@ -44,9 +45,10 @@ class Narrator(Node):  # type: ignore[misc]
     def _on_progress(self, message: ActionProgressArray) -> None:
         self.results += 1
         progress = progress_record(message)
-        if progress.stamp - self._printed < PRINT_INTERVAL:
+        phases = [actor.phase for actor in progress.actors]
+        if phases == self._phases and progress.stamp - self._printed < PRINT_INTERVAL:
             return
-        self._printed = progress.stamp
+        self._printed, self._phases = progress.stamp, phases
         lines = [self._describe(actor, progress.stamp) for actor in progress.actors]
         for line in lines or ["nobody is followed"]:
             print(f"{self._elapsed(progress.stamp)}  {line}", flush=True)

@@ -20,7 +20,12 @@ from action_understanding.training.actions_file import define_actions
 from action_understanding.training.progress_batches import Batch, BatchSource
 from action_understanding.training.progress_learner import Learner
 from action_understanding.training.progress_memory import Rehearsal, remember
-from action_understanding.training.progress_tracks import Track, build_tracks, fit_fc6
+from action_understanding.training.progress_tracks import (
+    Track,
+    aimed_at_robot,
+    build_tracks,
+    fit_fc6,
+)
 from action_understanding.training.workers import usable_cores
 
 if TYPE_CHECKING:
@@ -58,7 +63,11 @@ def train_progress(
     kept = {action.name: action for action in older.actions} if older else {}
     labels = [instance.label for recording in recordings for instance in recording.instances]
     added = [a for a in define_actions(labels, {**known, **kept}) if a.name not in kept]
-    actions = (*kept.values(), *added)
+    frontal = aimed_at_robot(recordings)
+    actions = tuple(
+        replace(action, at_robot=action.at_robot or action.name in frontal)
+        for action in (*kept.values(), *added)
+    )
     recipe = replace(recipe, architecture=older.architecture) if older else recipe
     seen = {i.label.action for r in recordings for i in r.instances if i.actor_ids}
     if unseen := [action.name for action in added if action.name not in seen]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from action_understanding.progress.estimator import paired_keypoints, project_appearance
 from action_understanding.progress.sampling import Sample, Sampler
+from action_understanding.progress.target import ROBOT, aimed_at
 from action_understanding.training.actions_file import event_times
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from action_understanding.records import Floats
     from action_understanding.training.recordings import Recording
 
+FAIR_SHARE = 1 / 3
 FC6_WIDTH = 128
 FC6_SAMPLES = 3000
 
@@ -90,6 +92,22 @@ def build_tracks(
                 )
             )
     return tracks
+
+
+def aimed_at_robot(recordings: Sequence[Recording]) -> set[str]:
+    """Return the actions that a fair share of their actors, halfway through, aim at the camera."""
+    votes: dict[str, list[bool]] = defaultdict(list)
+    for recording in recordings:
+        stamps = np.array([tubes.stamp for tubes in recording.tubes])
+        for instance in recording.instances:
+            label = instance.label
+            tubes = recording.tubes[np.abs(stamps - (label.start + label.end) / 2).argmin()]
+            votes[label.action] += [
+                aimed_at(sample, tubes) == ROBOT
+                for sample in Sampler().update(tubes)
+                if sample.actor.actor_id in instance.actor_ids
+            ]
+    return {action for action, cast in votes.items() if sum(cast) > FAIR_SHARE * len(cast)}
 
 
 def fit_fc6(recordings: Sequence[Recording], seed: int) -> Floats:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from action_understanding.progress.action_tube import ActionTracker
 from action_understanding.progress.actions import Action
 from action_understanding.progress.estimator import Estimate
+from action_understanding.progress.target import ROBOT
 
 ACTIONS = (
     replace(Action.between("greet", ["contact"]), durations=(1.0, 1.0)),
@@ -32,10 +33,10 @@ def greeting(until=2.4):
 IDLE = [estimate()] * 20
 
 
-def play(estimates):
-    tracker, events, reports = ActionTracker(7, ACTIONS, itertools.count(1)), [], []
+def play(estimates, actions=ACTIONS, aim=int):
+    tracker, events, reports = ActionTracker(7, actions, itertools.count(1)), [], []
     for index, each in enumerate(estimates):
-        events += tracker.observe(index * STEP, STEP * bool(index), each, int, 0.7)
+        events += tracker.observe(index * STEP, STEP * bool(index), each, aim, 0.7)
         events += tracker.advance(index * STEP, STEP)
         reports.append(tracker.report(index * STEP, np.zeros(4)))
     return events, reports
@@ -84,6 +85,13 @@ def test_a_mistaken_action_gives_way_to_the_right_one():
 def test_late_in_an_action_doubt_about_its_class_is_borne_but_not_doubt_that_there_is_one():
     assert names(play(IDLE + [estimate(0.4, 0.55, 0.5)] * 20)[0]) == ["1:kick:start"]
     assert play(IDLE + [estimate(0.05, 0.55, 0.5)] * 20)[0] == []
+
+
+@pytest.mark.parametrize("taught", [True, False])
+def test_only_an_action_taught_facing_the_camera_is_aimed_at_the_robot(taught):
+    actions = [replace(action, at_robot=taught) for action in ACTIONS]
+    report = play(IDLE + greeting(1), actions, lambda: ROBOT)[1][-1]
+    assert (report.action, report.at_robot, report.target_id) == ("greet", taught, 0)
 
 
 def test_a_flicker_starts_nothing():
