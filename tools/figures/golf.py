@@ -31,12 +31,17 @@ DESIGN_FOLD = "fold3"
 EXAMPLES = 10
 
 
-def cross_validate(swings: Sequence[Recording], folder: Path) -> dict[str, Any]:
+def cross_validate(
+    swings: Sequence[Recording], mirrored: Sequence[Recording], folder: Path
+) -> dict[str, Any]:
     """Return the scores of each fold's model on that fold, and keep the models in `folder`."""
     replays = []
     for fold in sorted({swing.group for swing in swings}):
-        rest = [replace(s, group=s.source.stem) for s in swings if s.group != fold]
-        trained = train_progress(rest, {}, Recipe(steps=steps_for(rest), members=2))
+        rest, flipped = (
+            [replace(swing, group=swing.source.stem) for swing in part if swing.group != fold]
+            for part in (swings, mirrored)
+        )
+        trained = train_progress(rest + flipped, {}, Recipe(steps=steps_for(rest)))
         model = validate(trained, rest)[0]
         model.save(folder / f"{fold}.safetensors")
         stage = ProgressStage(model=model)
@@ -77,7 +82,11 @@ def main() -> None:
     arguments = figure_parser(__doc__, "golf").parse_args()
     table = arguments.data.resolve() / "golfdb" / "labels.csv"
     swings = load_recordings(read_labels(table), TubeSettings())
-    metrics = {**cross_validate(swings, arguments.out), "ten_examples": teach(table, swings)}
+    mirrored = load_recordings(read_labels(table), TubeSettings(), mirrored=True)
+    metrics = {
+        **cross_validate(swings, mirrored, arguments.out),
+        "ten_examples": teach(table, swings),
+    }
     write_metrics(arguments.out, metrics)
     for name, scores in metrics.items():
         print(f"{name}: found {scores['found']} of {scores['actions']}, false {scores['false']}")
