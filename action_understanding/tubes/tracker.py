@@ -164,7 +164,7 @@ class Tracker:
             or (
                 frame.stamp - t.crowded_at < PARTING_SECONDS
                 and any(
-                    t.unlikeness(pose) < 0.7 * t.unlikeness(t.pose) - 0.15 for pose in strangers
+                    _plainly_less(t.unlikeness(pose), t.unlikeness(t.pose)) for pose in strangers
                 )
             )
         ]
@@ -235,7 +235,7 @@ class Tracker:
                 continue
             kept = first.unlikeness(first.pose) + second.unlikeness(second.pose)
             swapped = first.unlikeness(second.pose) + second.unlikeness(first.pose)
-            if swapped < 0.7 * kept - 0.15:
+            if _plainly_less(swapped, kept):
                 first.actor_id, second.actor_id = second.actor_id, first.actor_id
                 first.usual_colours, second.usual_colours = (
                     second.usual_colours,
@@ -255,6 +255,11 @@ def _doubt(track: Track, crop: Crop, pose: Pose) -> float:
     if crop.neighbours and (growth > 0.25 or unlikeness > 1.3 or jump > 0.09):
         return math.inf
     return unlikeness + 10 * jump + 0.3 * track.lost
+
+
+def _plainly_less(unlikeness: float, current: float) -> bool:
+    """Tell whether other clothes fit so much better that an id should move to them."""
+    return unlikeness < 0.7 * current - 0.15
 
 
 def _is_part_of(pose: Pose, track: Track) -> bool:
