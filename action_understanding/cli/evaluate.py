@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from action_understanding.cli.tube_arguments import add_tube_arguments
 from action_understanding.errors import OutputError
 from action_understanding.evaluation.headline import as_text, intent_table, progress_table
 from action_understanding.evaluation.thresholds import Threshold
@@ -30,12 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a shipped model's name, or a file; give it twice to compare two "
         f"(default: {ProgressSettings.model})",
     )
-    for option, metavar, default, meaning in (
-        ("--intent-model", "M", IntentSettings.model, "a shipped model's name, or a file"),
-        ("--device", "D", TubeSettings.device, "auto, cpu, cuda or cuda:N"),
-        ("--detector", "D", TubeSettings.detector, "a hub id or folder that `setup` has prepared"),
-    ):
-        add(option, metavar=metavar, default=default, help=f"{meaning} (default: %(default)s)")
+    add(
+        "--intent-model",
+        metavar="M",
+        default=IntentSettings.model,
+        help="a shipped model's name, or a file (default: %(default)s)",
+    )
+    add_tube_arguments(parser)
     add("--topic", metavar="T", help="the topic of images or tubes, in bags that have several")
     add(
         "--live",

@@ -15,6 +15,7 @@ from pathlib import Path
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from action_understanding.cli.tube_arguments import add_tube_arguments
 from action_understanding.errors import OutputError
 from action_understanding.files import atomic_write
 from action_understanding.outputs.draft import DraftLabels
@@ -39,10 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for option, metavar, default, meaning in (
         ("--progress-model", "M", ProgressSettings.model, "a shipped model's name, or a file"),
         ("--intent-model", "M", IntentSettings.model, "a shipped model's name, or a file"),
-        ("--device", "D", TubeSettings.device, "auto, cpu, cuda or cuda:N"),
-        ("--detector", "D", TubeSettings.detector, "a hub id or folder that `setup` has prepared"),
     ):
         add(option, metavar=metavar, default=default, help=f"{meaning} (default: %(default)s)")
+    add_tube_arguments(parser)
     add(
         "--rotate",
         type=int,

@@ -6,8 +6,8 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
+from action_understanding.cli.tube_arguments import add_tube_arguments
 from action_understanding.errors import OutputError, SettingError
-from action_understanding.settings import TubeSettings
 
 MAX_STEPS = 100_000
 
@@ -21,11 +21,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="the random seed (default: %(default)s)")
     add("--topic", metavar="T", help="the image topic, in bags that have several")
     add("--scheduler", metavar="ADDRESS", help="extract tubes on this Dask cluster")
-    for option, default, meaning in (
-        ("--device", TubeSettings.device, "where tubes are extracted: auto, cpu, cuda or cuda:N"),
-        ("--detector", TubeSettings.detector, "a hub id or folder that `setup` has prepared"),
-    ):
-        add(option, metavar="D", default=default, help=f"{meaning} (default: %(default)s)")
+    add_tube_arguments(parser)
 
 
 def check_training_arguments(arguments: argparse.Namespace, inputs: Iterable[Path]) -> None:
