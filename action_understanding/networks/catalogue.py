@@ -18,7 +18,7 @@ REVISION = 1
 class NetworkName:
     """A network's job, and the hub id, folder or file that it is made from."""
 
-    role: Literal["detector", "pose", "backbone"]
+    role: Literal["detector", "pose", "hand", "face", "iris", "backbone"]
     origin: str
 
     @property
@@ -41,4 +41,7 @@ class NetworkName:
 
 
 POSE = NetworkName("pose", "mediapipe/modules/pose_landmark/pose_landmark_full.tflite")
+HAND = NetworkName("hand", "mediapipe/modules/hand_landmark/hand_landmark_lite.tflite")
+FACE = NetworkName("face", "mediapipe/modules/face_landmark/face_landmark.tflite")
+IRIS = NetworkName("iris", "mediapipe/modules/iris_landmark/iris_landmark.tflite")
 BACKBONE = NetworkName("backbone", "timm/mobilenetv3_large_100.ra_in1k")

@@ -18,6 +18,14 @@ from action_understanding.networks.layers import LayerGraph
 
 WEIGHTS = "model.safetensors"
 
+LANDMARKS = {
+    "pose": (256, ("Identity", "Identity_1", "Identity_4")),  # In the picture, presence, in metres.
+    "hand": (224, ("Identity", "Identity_1", "Identity_3")),  # The same.
+    "face": (192, ("conv2d_21", "conv2d_31", "p_re_lu_12")),  # Mesh, presence, an inner map.
+    "iris": (64, ("output_eyes_contours_and_brows", "output_iris")),
+}
+"""By role, the side of the input and the TFLite tensors that are kept."""
+
 
 class PictureNetwork(nn.Module):
     """Base of the networks: turns bytes into the normalised RGB that they were trained on."""
@@ -39,17 +47,16 @@ class PictureNetwork(nn.Module):
 
     def normalise(self, images: Tensor) -> Tensor:
         """Return the pictures as (n, 3, height, width), in the network's precision."""
-        rgb = images.permute(0, 3, 1, 2)[:, [2, 1, 0]]
+        rgb = images.permute(0, 3, 1, 2).flip(1)
         return rgb.to(self.gain.dtype) * self.gain + self.offset
 
 
-class PoseNetwork(PictureNetwork):
-    """BlazePose. Returns landmarks (n, 195), presence (n, 1) and 3D landmarks (n, 117)."""
+class LandmarkNetwork(PictureNetwork):
+    """One of MediaPipe's networks, converted from TFLite. `LANDMARKS` names what it returns."""
 
-    OUTPUTS = ("Identity", "Identity_1", "Identity_4")
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__((256, 256))
+    def __init__(self, role: str, folder: Path) -> None:
+        side = LANDMARKS[role][0]
+        super().__init__((side, side))
         self.model = LayerGraph.load(folder / WEIGHTS)
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
@@ -110,6 +117,6 @@ class BackboneNetwork(PictureNetwork):
 
 def build(role: str, folder: Path) -> PictureNetwork:
     """Return the network for a role, with the weights in `folder`, ready to infer."""
-    kinds = {"pose": PoseNetwork, "detector": DetectorNetwork, "backbone": BackboneNetwork}
-    network: PictureNetwork = kinds[role](folder)
+    kinds = {"detector": DetectorNetwork, "backbone": BackboneNetwork}
+    network = kinds[role](folder) if role in kinds else LandmarkNetwork(role, folder)
     return network.eval().requires_grad_(False)

@@ -16,6 +16,7 @@ DTYPES = {
     tflite.TensorType.FLOAT16: np.float16,
     tflite.TensorType.INT32: np.int32,
 }
+PLAIN = {"LOGISTIC": "sigmoid", "RESHAPE": "flatten", "MEAN": "mean"}
 OPTIONS = {
     "CONV_2D": tflite.Conv2DOptions,
     "DEPTHWISE_CONV_2D": tflite.DepthwiseConv2DOptions,
@@ -25,10 +26,10 @@ OPTIONS = {
 
 
 def convert_tflite(content: bytes, outputs: Sequence[str]) -> LayerGraph:
-    """Return the part of a TFLite model that computes the named output tensors."""
+    """Return the part of a TFLite model that computes the named tensors."""
     converter = _Converter(tflite.Model.GetRootAs(content))
     graph = converter.graph
-    indices = {graph.Tensors(i).Name().decode(): i for i in graph.OutputsAsNumpy()}
+    indices = {graph.Tensors(i).Name().decode(): i for i in converter.producers}
     names = [converter.visit(indices[name]) for name in outputs]
     return LayerGraph(converter.layers, names, converter.weights)
 
@@ -55,8 +56,13 @@ class _Converter:
         if kind == "PAD":
             _, rows, columns, channels = self._constant(inputs[1]).tolist()
             return self._emit("pad", [source], pad=[*columns, *rows, *channels])
-        if kind in ("LOGISTIC", "RESHAPE"):
-            return self._emit("sigmoid" if kind == "LOGISTIC" else "flatten", [source])
+        if kind in PLAIN:
+            return self._emit(PLAIN[kind], [source])
+        if kind == "PRELU":
+            return self._emit("prelu", [source, self._weight(self._constant(inputs[1]).ravel())])
+        if kind == "FULLY_CONNECTED":
+            weights = [self._weight(self._constant(index)) for index in inputs[1:]]
+            return self._emit("dense", [source, *weights])
         options = OPTIONS[kind]()
         options.Init(operator.BuiltinOptions().Bytes, operator.BuiltinOptions().Pos)
         if kind == "ADD":

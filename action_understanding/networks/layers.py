@@ -28,6 +28,9 @@ OPERATIONS: Mapping[str, Any] = {
     "add": torch.add,
     "clamp": functional.hardtanh,
     "relu": torch.relu,
+    "prelu": functional.prelu,
+    "mean": lambda image: image.mean(dim=(2, 3)),
+    "dense": functional.linear,
     "sigmoid": torch.sigmoid,
     "flatten": lambda image: image.permute(0, 2, 3, 1).flatten(1),
 }

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import ctypes
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
-
-import numpy as np
 
 from action_understanding.errors import ModelError, SettingError
 from action_understanding.networks.catalogue import NetworkName
 
 if TYPE_CHECKING:
-    from action_understanding.records import Floats, Pixels
+    from action_understanding.networks.picture import Cut, Picture
+    from action_understanding.records import Floats
 
 
 class Network(Protocol):
@@ -21,8 +21,11 @@ class Network(Protocol):
     size: tuple[int, int]
     """The height and width of the pictures that it takes."""
 
-    def __call__(self, images: Pixels) -> list[Floats]:
-        """Return the outputs for a batch (n, height, width, 3) of BGR pictures."""
+    def on_cuts(self, picture: Picture, cuts: Sequence[Cut]) -> list[Floats]:
+        """Return the outputs for one or more cut-outs, which are their first dimension."""
+
+    def on_whole(self, picture: Picture, fitted: tuple[int, int]) -> list[Floats]:
+        """Return the outputs for the picture at the height and width `fitted`, padded black."""
 
 
 def choose_device(device: str) -> str:
@@ -60,50 +63,16 @@ def load_network(name: NetworkName, device: str) -> Network:
             f"the {name.role} network is not prepared: run `action-understanding setup{option}`"
         )
     try:
-        return CpuNetwork(name) if device == "cpu" else TorchNetwork(name, device)
+        if device == "cpu":
+            from action_understanding.networks.cpu import CpuNetwork
+
+            return CpuNetwork(name)
+        from action_understanding.networks.cuda import TorchNetwork
+
+        return TorchNetwork(name, device)
     except (RuntimeError, OSError) as error:
         cause = str(error).strip().splitlines()[-1]
         raise ModelError(
             f"the {name.role} network does not load on {device} ({cause}): "
             f"delete {name.folder} and run `action-understanding setup{option}`"
         ) from error
-
-
-class CpuNetwork:
-    """OpenVINO on the calling thread alone, since extra threads cost more than they save."""
-
-    def __init__(self, name: NetworkName) -> None:
-        from action_understanding.networks.quiet_openvino import openvino
-
-        options: dict[str, object] = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
-        # Boxes only seed the pose, so the detector may use a CPU's 16-bit arithmetic. What the
-        # trained models read must be the same on every CPU.
-        if name.role != "detector":
-            options["INFERENCE_PRECISION_HINT"] = "f32"
-        model = openvino.Core().compile_model(name.compiled, "CPU", options)
-        self._request = model.create_infer_request()
-        _, height, width, _ = model.input().shape
-        self.size = (height, width)
-
-    def __call__(self, images: Pixels) -> list[Floats]:
-        results = [self._request.infer([image[None]]).to_tuple() for image in images]
-        return [np.concatenate(output) for output in zip(*results, strict=True)]
-
-
-class TorchNetwork:
-    """The network's own torch module, on a whole batch at once."""
-
-    def __init__(self, name: NetworkName, device: str) -> None:
-        from action_understanding.networks.definitions import build
-
-        self._device = device
-        self._module = build(name.role, name.folder).to(device)
-        self.size = self._module.size
-        self(np.zeros((1, *self.size, 3), np.uint8))  # The first call loads kernels for seconds.
-
-    def __call__(self, images: Pixels) -> list[Floats]:
-        import torch
-
-        with torch.inference_mode():
-            outputs = self._module(torch.from_numpy(images).to(self._device))
-        return [output.float().cpu().numpy() for output in outputs]

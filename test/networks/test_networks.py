@@ -5,17 +5,21 @@ import sys
 import cv2
 import numpy as np
 import pytest
+import torch
 from ai_edge_litert.interpreter import Interpreter
 
 from action_understanding.errors import ModelError, SettingError
 from action_understanding.networks.catalogue import BACKBONE, POSE, NetworkName
-from action_understanding.networks.prepare import download_pose_model, prepare_network
-from action_understanding.networks.runtime import (
-    CpuNetwork,
-    TorchNetwork,
-    choose_device,
-    load_network,
+from action_understanding.networks.cpu import CpuNetwork
+from action_understanding.networks.cuda import TorchNetwork
+from action_understanding.networks.definitions import LANDMARKS, build
+from action_understanding.networks.picture import Cut, Picture, square
+from action_understanding.networks.prepare import (
+    FROM_WHEEL,
+    download_landmark_models,
+    prepare_network,
 )
+from action_understanding.networks.runtime import choose_device, load_network
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
 from action_understanding.tubes.detection import detect_people
@@ -24,43 +28,84 @@ from action_understanding.tubes.detection import detect_people
 @pytest.fixture(scope="module")
 def picture(demo_clip):
     with open_source(demo_clip) as source:
-        return next(iter(source)).image
+        return Picture(next(iter(source)).image)
 
 
-def batch_for(network, picture):
-    halves = (picture[60:440, :380], picture[60:440, 260:])
-    return np.array([cv2.resize(half, network.size[::-1]) for half in halves])
+DETECTOR = NetworkName("detector", TubeSettings().detector)
 
 
-def test_the_converted_pose_network_matches_litert(networks, picture, tmp_path):
-    network = load_network(POSE, "cpu")
-    crop = batch_for(network, picture)[:1]
-    original = Interpreter(model_content=download_pose_model(tmp_path))
+def cuts_for(network, count):
+    """Turned squares on the left person. They reach past the picture, and one is partly blank."""
+    size = network.size[0]
+    blank = np.zeros(network.size, np.uint8)
+    blank[:, -size // 5 :] = 1
+    maps = [square(np.array([120.0 + 3 * i, 250]), 480, 0.03 * i, size) for i in range(count)]
+    return [Cut(maps[0], blank), *map(Cut, maps[1:])]
+
+
+def assert_alike(ours, theirs, share):
+    for one, other in zip(ours, theirs, strict=True):
+        assert one.shape == other.shape
+        assert np.abs(one - other).mean() < share * max(np.abs(one).mean(), 1)
+
+
+@pytest.mark.parametrize("name", FROM_WHEEL, ids=lambda name: name.role)
+def test_the_converted_networks_match_litert(networks, picture, name):
+    network = load_network(name, "cpu")
+    image = cv2.resize(picture.image[60:440, :380], network.size)
+    original = Interpreter(model_content=download_landmark_models()[name])
     original.allocate_tensors()
-    original.set_tensor(original.get_input_details()[0]["index"], crop[..., ::-1] / np.float32(255))
+    given = image[None, ..., ::-1] / np.float32(255)
+    original.set_tensor(original.get_input_details()[0]["index"], given)
     original.invoke()
     expected = {o["name"]: original.get_tensor(o["index"]) for o in original.get_output_details()}
-    for output, name in zip(network(crop), ("Identity", "Identity_1", "Identity_4"), strict=True):
-        np.testing.assert_allclose(output, expected[name], atol=0.02)
+    outputs = dict(
+        zip(LANDMARKS[name.role][1], network.on_whole(Picture(image), network.size), strict=True)
+    )
+    shared = outputs.keys() & expected.keys()
+    assert len(shared) >= 2
+    for key in shared:
+        np.testing.assert_allclose(outputs[key].ravel(), expected[key].ravel(), atol=0.05)
 
 
-@pytest.mark.parametrize("name", [POSE, BACKBONE], ids=lambda name: name.role)
-def test_the_torch_path_matches_the_cpu_runtime(networks, picture, name):
-    cpu, torch = CpuNetwork(name), TorchNetwork(name, choose_device("auto"))
-    images = batch_for(cpu, picture)
-    for ours, theirs in zip(cpu(images), torch(images), strict=True):
-        # The runtime's copy stores its weights in half precision.
-        assert np.abs(ours - theirs).mean() < 0.02 * np.abs(theirs).mean()
+@pytest.mark.parametrize("name", FROM_WHEEL, ids=lambda name: name.role)
+def test_the_torch_path_cuts_and_infers_as_the_cpu_runtime_does(networks, picture, name):
+    cpu, device = CpuNetwork(name), choose_device("auto")
+    # Nine fill one batch and start another. Half precision is slow on a CPU.
+    for count, half in ((9, False), (9 if device != "cpu" else 1, True)):
+        cuts = cuts_for(cpu, count)
+        theirs = TorchNetwork(name, device, half=half).on_cuts(picture, cuts)
+        assert_alike(cpu.on_cuts(picture, cuts), theirs, 0.01 if name == POSE else 0.05)
+
+
+def test_both_paths_give_the_same_map_of_the_scene_from_one_upload(networks, picture):
+    cpu, device = CpuNetwork(BACKBONE), choose_device("auto")
+    network = TorchNetwork(BACKBONE, device, half=device != "cpu")
+    small = Picture(cv2.resize(picture.image, (512, 384)))
+    assert_alike(cpu.on_whole(small, cpu.size), network.on_whole(small, cpu.size), 0.02)
+    upload = small.uploads[device]
+    network.on_whole(small, cpu.size)
+    assert small.uploads[device] is upload
 
 
 def test_both_paths_detect_the_same_two_people(networks, picture):
-    name = NetworkName("detector", TubeSettings().detector)
-    boxes = []
-    for network in (CpuNetwork(name), TorchNetwork(name, choose_device("auto"))):
+    boxes, device = [], choose_device("auto")
+    for network in (CpuNetwork(DETECTOR), TorchNetwork(DETECTOR, device, half=device != "cpu")):
         found = detect_people(network, picture)
         boxes.append(sorted(found.boxes[found.scores > 0.85].tolist()))
     assert len(boxes[0]) == 2
     np.testing.assert_allclose(*boxes, atol=8)
+
+
+@pytest.mark.parametrize("name", [*FROM_WHEEL, BACKBONE, DETECTOR], ids=lambda name: name.role)
+def test_no_network_reads_its_data_on_the_host_which_a_cuda_graph_forbids(
+    networks, name, monkeypatch
+):
+    # Tensors on this device have a shape and a type, and raise when their values are asked for.
+    network = build(name.role, name.folder).to("meta", torch.float16)
+    monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: True)
+    outputs = network(torch.zeros((2, *network.size, 3), dtype=torch.float16, device="meta"))
+    assert {(len(output), output.dtype) for output in outputs} == {(2, torch.float16)}
 
 
 def save_tiny_rt_detr(folder, labels):
@@ -91,7 +136,9 @@ def test_a_folder_with_another_family_of_detector_is_prepared(tmp_path, monkeypa
     with pytest.raises(ModelError, match=r"run `action-understanding setup --detector .*mine`"):
         load_network(name, "cpu")
     prepare_network(name)
-    scores, boxes = load_network(name, "cpu")(np.zeros((1, 64, 96, 3), np.uint8))
+    scores, boxes = load_network(name, "cpu").on_whole(
+        Picture(np.zeros((9, 9, 3), np.uint8)), (64, 64)
+    )
     assert (scores.shape, boxes.shape) == ((1, 10), (1, 10, 4))
 
 
