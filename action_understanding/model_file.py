@@ -23,7 +23,7 @@ FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "models"
 HEADER_KEY = "action_understanding"
 
-Kind = Literal["progress", "intent"]
+Kind = Literal["progress", "intent", "expression"]
 
 
 @dataclass(frozen=True)

@@ -20,14 +20,32 @@ IDLE = "none"
 """The action of someone who is doing nothing that the model knows."""
 
 PhaseKind = Literal["none", "telic", "atelic"]
+Hand = Literal["unknown", "left", "right", "both"]
+LocationSource = Literal["body_size", "depth"]
 
 
 @dataclass(frozen=True)
 class Frame:
-    """One picture, as height x width x 3 in BGR order."""
+    """One picture, as height x width x 3 in BGR order.
+
+    Attributes:
+        camera_matrix: Shape (3, 3). Positions in metres need it.
+        depth: Aligned with the picture, at any resolution: unsigned millimetres or float metres.
+    """
 
     stamp: float
     image: Pixels
+    camera_matrix: Floats | None = None
+    depth: NDArray[Any] | None = None
+
+
+@dataclass(frozen=True)
+class Location:
+    """A point (3,) in metres in the camera's optical frame, with its covariance (3, 3)."""
+
+    point: Floats
+    covariance: Floats
+    source: LocationSource
 
 
 @dataclass(frozen=True)
@@ -42,6 +60,8 @@ class Observation:
             axes. All zero when the source has no 3D pose.
         pose_age: Seconds since the pose was measured; 0 when it comes from this frame.
         features: Further named vectors, such as `appearance`.
+        position: The middle of the hips, if the frame had a camera matrix.
+        palms: The left and the right one, under the same condition.
     """
 
     actor_id: int
@@ -50,6 +70,8 @@ class Observation:
     pose_3d: Floats
     pose_age: float = 0.0
     features: Mapping[str, Floats] = field(default_factory=dict)
+    position: Location | None = None
+    palms: tuple[Location, Location] | None = None
 
 
 @dataclass(frozen=True)
@@ -57,7 +79,7 @@ class Tubes:
     """Everyone who is tracked in one frame.
 
     `epoch` changes when the clock jumps or the tube stage restarts. No state outlives its epoch,
-    and stamps rise strictly within one.
+    and stamps rise strictly within one. `features` are named vectors of the whole picture.
     """
 
     stamp: float
@@ -65,6 +87,7 @@ class Tubes:
     height: int
     actors: tuple[Observation, ...]
     epoch: int = 0
+    features: Mapping[str, Floats] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -90,6 +113,10 @@ class ActorProgress:
         upcoming: The events still to come, in order, up to `end`.
         target_id: The actor at whom the action is aimed; 0 when none is known.
         at_robot: Whether the action is aimed at the camera's bearer.
+        hand: The acting hand, as the person would name it.
+        position: The middle of the hips. Like the next two, it needs a camera matrix.
+        hand_position: The acting palm.
+        contact_position: Where that palm is expected at `contact`, while that is to come.
     """
 
     actor_id: int
@@ -105,6 +132,10 @@ class ActorProgress:
     upcoming: tuple[Forecast, ...] = ()
     target_id: int = 0
     at_robot: bool = False
+    hand: Hand = "unknown"
+    position: Location | None = None
+    hand_position: Location | None = None
+    contact_position: Location | None = None
 
 
 @dataclass(frozen=True)
@@ -129,7 +160,11 @@ class Progress:
 
 @dataclass(frozen=True)
 class ActorIntent:
-    """One person's intent. The three probabilities sum to 1; ignore them unless `valid`."""
+    """One person's intent. The three probabilities sum to 1; ignore them unless `valid`.
+
+    `engaging` is a steady yes or no on `hidden` plus `overt`. `embedding` is the network's feature
+    F, for retrieval; it is not published.
+    """
 
     actor_id: int
     valid: bool
@@ -137,6 +172,8 @@ class ActorIntent:
     hidden: float
     overt: float
     cue_weights: Mapping[str, float]
+    engaging: bool = False
+    embedding: Floats | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,23 @@ from action_understanding.errors import SettingError
 
 T = TypeVar("T")
 
-FEATURES = ("appearance",)
-"""The named vectors that the tube stage can add to each observation."""
+FEATURES = ("appearance", "attention", "expression", "facial_actions", "gaze", "looks", "scene")
+"""The named vectors that the tube stage can add to the pose and the hands."""
+
+MOTION = "motion"
+CUE_FEATURES = {
+    MOTION: ("looks",),
+    "gaze": ("gaze",),
+    "attention": ("attention",),
+    "emotion": ("expression", "facial_actions"),
+    "scene": ("scene",),
+}
+"""The vectors that each of the intent model's cues can read. Motion is the paper's X."""
+
+
+def cue_names(text: str) -> tuple[str, ...]:
+    """Read a list such as `gaze,attention`, or `none`."""
+    return tuple(name for name in re.findall(r"\w+", text.lower()) if name != "none")
 
 
 def setting(
@@ -54,14 +69,15 @@ class TubeSettings(Settings):
         "The person detector: a Hugging Face hub id or a folder, prepared by `setup`.",
     )
     features: tuple[str, ...] = setting(
-        (), "Named vectors to compute for each actor, beyond the pose: appearance."
+        (), f"Named vectors to compute beyond the pose and the hands: {', '.join(FEATURES)}."
     )
     detection_threshold: float = setting(
         0.85, "The detector score needed to start a track.", (0.05, 1.0), live=True
     )
     detection_interval: float = setting(
         1.0,
-        "Seconds between detections while people are followed and nothing else moves.",
+        "Most seconds between detections while something is unexplained. In a calm scene the wait "
+        "grows to four times this.",
         (0.0, 60.0),
         live=True,
     )
@@ -73,7 +89,8 @@ class TubeSettings(Settings):
     )
     pose_interval: float = setting(
         0.06,
-        "Least seconds between poses of one person; 0 measures it in every frame.",
+        "Least seconds between poses of one person, and half that between poses of someone who is "
+        "far and still. 0 measures everyone in every frame.",
         (0.0, 0.5),
         live=True,
     )
@@ -114,3 +131,27 @@ class IntentSettings(Settings):
     """Settings of the intent stage."""
 
     model: str = setting("engage", "A shipped intent model's name, or a model file.")
+    cues: tuple[str, ...] = setting(
+        ("gaze", "attention", "scene"),
+        "The cues to use beside motion, of those that the model has: gaze, attention, emotion, "
+        "scene. The others are not computed.",
+    )
+    engaging_threshold: float = setting(
+        0.6,
+        "The `hidden` plus `overt` that turns `engaging` on. It goes off below two thirds of it.",
+        (0.05, 1.0),
+        live=True,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if unknown := set(self.cues) - set(CUE_FEATURES):
+            raise SettingError(
+                f"there is no cue {', '.join(sorted(unknown))}: "
+                f"choose from {', '.join(CUE_FEATURES)}"
+            )
+
+    @property
+    def features(self) -> set[str]:
+        """The vectors that the cues in use can read."""
+        return {name for cue in (MOTION, *self.cues) for name in CUE_FEATURES[cue]}

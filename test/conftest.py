@@ -35,6 +35,12 @@ def demo_clip():
 
 
 @pytest.fixture(scope="session")
+def robot_clip(demo_clip):
+    """The embedded clip of a rendered visitor who shakes the robot's hand."""
+    return demo_clip.with_name("handshake_robot.mp4")
+
+
+@pytest.fixture(scope="session")
 def demo_recording(networks, demo_clip):
     """The embedded clip's tubes and its label."""
     from action_understanding.labels import read_labels

@@ -15,10 +15,10 @@ import numpy as np
 from safetensors import SafetensorError
 from tqdm import tqdm
 
+from action_understanding.body import ACROSS, ALONG, MIRRORED, PALM, hands_of
 from action_understanding.errors import SourceError
 from action_understanding.files import cache_folder
 from action_understanding.networks.catalogue import NetworkName
-from action_understanding.progress.features import MIRRORED
 from action_understanding.records import Frame, Observation, Tubes
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
@@ -27,7 +27,7 @@ from action_understanding.training.workers import MOST_WORKERS, work_through
 from action_understanding.tubes import TubeStage
 from action_understanding.tubes.given_boxes import GivenBoxes, observe_boxes
 
-REVISION = 1
+REVISION = 2
 """Raise this when the tube stage's output changes, so that cached tubes are not used again."""
 
 _SAVING = threading.Lock()
@@ -129,29 +129,29 @@ def _extract(extraction: Extraction) -> list[Tubes]:
 
 
 def _as_asked(tubes: Tubes, extraction: Extraction) -> Tubes:
-    """Give recorded tubes just the features asked for, and mirror them if that is asked."""
-    actors, wanted = [], extraction.settings.features
+    """Give recorded tubes no features but those asked for, and mirror them if that is asked."""
+    actors, wanted = [], {"hands", *extraction.settings.features}
     for actor in tubes.actors:
-        if missing := [name for name in wanted if name not in actor.features]:
+        # The cues may be missing at any time, and their models know that.
+        if "appearance" in wanted - actor.features.keys():
             raise SourceError(
-                f"the tubes in {extraction.source} lack {', '.join(missing)}: "
+                f"the tubes in {extraction.source} lack appearance: "
                 "record them again with that among the tube node's `features`"
             )
-        actor = replace(actor, features={name: actor.features[name] for name in wanted})
+        actor = replace(actor, features={k: v for k, v in actor.features.items() if k in wanted})
         actors.append(_mirror(actor, tubes.width) if extraction.mirrored else actor)
     return replace(tubes, actors=tuple(actors))
 
 
 def _mirror(actor: Observation, width: int) -> Observation:
-    box, keypoints, pose_3d = (
-        actor.box[[2, 1, 0, 3]],
-        actor.keypoints[MIRRORED],
-        actor.pose_3d[MIRRORED],
-    )
+    box, hands = actor.box[[2, 1, 0, 3]], hands_of(actor)[[1, 0]]
+    keypoints, pose_3d = actor.keypoints[MIRRORED], actor.pose_3d[MIRRORED]
     box[::2] = width - box[::2]
     keypoints[:, 0] = width - keypoints[:, 0]
     pose_3d[:, 0] *= -1
-    return replace(actor, box=box, keypoints=keypoints, pose_3d=pose_3d)
+    hands[:, [PALM.start, ALONG.start, ACROSS.start]] *= -1
+    features = {**actor.features, "hands": hands.ravel()}
+    return replace(actor, box=box, keypoints=keypoints, pose_3d=pose_3d, features=features)
 
 
 def _from_zero(recording: Iterable[Tubes]) -> Iterator[Tubes]:

@@ -1,28 +1,39 @@
-"""ProgressNet's region and context features, pooled from one shared convolutional map."""
+"""Features of people and of the scene, pooled from one shared convolutional map."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
+from scipy.fft import dct
+
+from action_understanding.body import POOLED_WIDTH
 
 if TYPE_CHECKING:
+    from action_understanding.networks.picture import Picture
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats, Pixels
+    from action_understanding.records import Floats
 
 REGION_LEVELS = (2,)
 PYRAMID_LEVELS = (1, 2)
 
 
-def describe_appearance(network: Network, image: Pixels, boxes: Floats) -> Floats:
-    """Return, for each box (n, 4), its ROI pooling followed by the picture's pyramid pooling."""
-    small = cv2.resize(image, network.size[::-1], interpolation=cv2.INTER_AREA)
-    (features,) = network(np.asarray(small, np.uint8)[None])
-    cells = np.ascontiguousarray(features[0].transpose(1, 2, 0))
+def scene_cells(network: Network, picture: Picture) -> Floats:
+    """Return the backbone's map as (rows, columns, channels)."""
+    (features,) = network.on_whole(picture, network.size)
+    return np.ascontiguousarray(features[0].transpose(1, 2, 0))
+
+
+def describe_appearance(cells: Floats, region: Floats) -> Floats:
+    """Return the ROI pooling of a box from 0 to 1, followed by the picture's pyramid pooling."""
     context = max_pool(cells, np.array([0.0, 0.0, 1.0, 1.0]), PYRAMID_LEVELS)
-    regions = boxes / (image.shape[1::-1] * 2)
-    return np.array([np.hstack([max_pool(cells, box, REGION_LEVELS), context]) for box in regions])
+    return np.hstack([max_pool(cells, region, REGION_LEVELS), context])
+
+
+def mean_pool(cells: Floats, weights: Floats) -> Floats:
+    """Return the weighted mean of the cells, shortened by a fixed orthogonal projection."""
+    mean = weights.ravel() @ cells.reshape(weights.size, -1) / (weights.sum() + 1e-6)
+    return np.asarray(dct(np.sqrt(mean.clip(0)), norm="ortho")[1 : POOLED_WIDTH + 1], np.float32)
 
 
 def max_pool(cells: Floats, box: Floats, levels: tuple[int, ...]) -> Floats:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Literal
 
+STAMP_JITTER = 0.005
+
 GAP_SECONDS = 2.0
 """After a longer silence nobody is where they were."""
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from action_understanding.boxes import area, extent, intersection, iou, share_inside
 
 if TYPE_CHECKING:
+    from action_understanding.networks.picture import Picture
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats, Pixels
+    from action_understanding.records import Floats
 
 LOWEST_SCORE = 0.3
 """Too low to start a track, but enough to confirm one."""
@@ -29,16 +29,14 @@ class Detections:
     scores: Floats
 
 
-def detect_people(network: Network, image: Pixels) -> Detections:
+def detect_people(network: Network, picture: Picture) -> Detections:
     """Run the detector on the picture, shrunk to fit with its proportions kept."""
     rows, columns = network.size
-    height, width = image.shape[:2]
+    height, width = picture.image.shape[:2]
     scale = min(rows / height, columns / width)
-    fitted = (max(round(width * scale), 1), max(round(height * scale), 1))
-    # Not grey: DETR takes that for its own padding, and then misplaces its boxes.
-    canvas = np.zeros((1, rows, columns, 3), np.uint8)
-    canvas[0, : fitted[1], : fitted[0]] = cv2.resize(image, fitted, interpolation=cv2.INTER_AREA)
-    (scores,), (found,) = network(canvas)
+    fitted = (max(round(height * scale), 1), max(round(width * scale), 1))
+    # Padded black, because DETR takes grey for its own padding and then misplaces its boxes.
+    (scores,), (found,) = network.on_whole(picture, fitted)
 
     middles, sizes = found[:, :2], found[:, 2:]
     boxes = np.hstack([middles - sizes / 2, middles + sizes / 2]) * ([columns, rows] * 2) / scale

@@ -10,15 +10,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from action_understanding.boxes import iou
+from action_understanding.networks.picture import Picture
 from action_understanding.records import Frame, Observation, Tubes
+from action_understanding.tubes.clock import STAMP_JITTER
 from action_understanding.tubes.pose import PRESENT, Pose, find_pose, measure_poses
-from action_understanding.tubes.stage import STAMP_JITTER, TubeStage
+from action_understanding.tubes.stage import TubeStage
 
 if TYPE_CHECKING:
     from action_understanding.records import Floats
 
 GivenBoxes = Mapping[int, Mapping[int, tuple[float, float, float, float]]]
 """By frame number from 0, and then by actor id, a box."""
+
+_NO_POSE = np.zeros((17, 3), np.float32)
 
 
 def observe_boxes(stage: TubeStage, frames: Iterable[Frame], boxes: GivenBoxes) -> Iterator[Tubes]:
@@ -34,26 +38,24 @@ def observe_boxes(stage: TubeStage, frames: Iterable[Frame], boxes: GivenBoxes) 
         due = frame.stamp - measured_at >= stage.settings.pose_interval - STAMP_JITTER
         if due or given.keys() - measured.keys():
             measured_at = frame.stamp
-            poses = {i: _pose_in(stage, frame, box, poses.get(i)) for i, box in given.items()}
-            features = stage.describe(frame, list(given.values()))
+            picture = Picture(frame.image, frame.stamp)
+            poses = {i: _pose_in(stage, picture, box, poses.get(i)) for i, box in given.items()}
+            posed = [
+                Observation(i, given[i], *((p.keypoints, p.pose_3d) if p else (_NO_POSE, _NO_POSE)))
+                for i, p in poses.items()
+            ]
             measured = {
-                i: Observation(
-                    i,
-                    given[i],
-                    pose.keypoints if pose else np.zeros((17, 3), np.float32),
-                    pose.pose_3d if pose else np.zeros((17, 3), np.float32),
-                    features=vectors,
-                )
-                for (i, pose), vectors in zip(poses.items(), features, strict=True)
+                actor.actor_id: replace(actor, features=vectors)
+                for actor, vectors in zip(posed, stage.cues.describe(picture, posed), strict=True)
             }
         age = frame.stamp - measured_at
         actors = tuple(replace(measured[i], box=box, pose_age=age) for i, box in given.items())
         yield Tubes(frame.stamp, frame.image.shape[1], frame.image.shape[0], actors)
 
 
-def _pose_in(stage: TubeStage, frame: Frame, box: Floats, last: Pose | None) -> Pose | None:
+def _pose_in(stage: TubeStage, picture: Picture, box: Floats, last: Pose | None) -> Pose | None:
     if last:
-        (pose,) = measure_poses(stage.pose_network, frame.image, [last.crop])
+        (pose,) = measure_poses(stage.pose_network, picture, [last.crop])
         if pose.presence >= PRESENT and iou(pose.box, box) > 0.35:
             return pose
-    return find_pose(stage.pose_network, frame.image, box, [])
+    return find_pose(stage.pose_network, picture, box, [])

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from action_understanding.boxes import centre, extent, iou
+from action_understanding.networks.picture import Cut, Picture, mapped, square
 
 if TYPE_CHECKING:
     from action_understanding.networks.runtime import Network
@@ -42,6 +43,7 @@ _THICKNESS = np.full((BODY_LANDMARKS, 1), 0.05)
 _THICKNESS[[7, 8, 11, 12, 23, 24]] = 0.15
 _HEAD_TO_FEET = [[15, 13, 11, 5, 3, 0, 4, 6, 12, 14, 16], [5, 6, 11, 12, 5]]
 _ARMS = [[5, 7, 9], [6, 8, 10]]
+_HANDS = [[15, 17, 19], [16, 18, 20]]
 _CLOTHES = [[11, 12, 23, 24], [23, 24, 25, 26]]
 
 
@@ -58,12 +60,6 @@ class Crop:
     expected: Pose | None = None
     neighbours: Sequence[Pose] = ()
 
-    def to_image(self, size: int) -> Floats:
-        """Return the 2 x 3 map from a cut-out of `size` pixels to the picture."""
-        cos, sin = math.cos(self.angle), math.sin(self.angle)
-        linear = np.array([[cos, -sin], [sin, cos]]) * (self.side / size)
-        return np.column_stack([linear, self.middle - linear.sum(axis=1) * (size / 2)])
-
 
 @dataclass(frozen=True)
 class Pose:
@@ -72,6 +68,7 @@ class Pose:
     Attributes:
         presence: The probability that the crop held a person.
         keypoints: As in `Observation`, like `pose_3d` and `box`.
+        palms: Shape (2, 2), the left and the right one in pixels.
         crop: Where to look for this person next.
         colours: Shape (6,), the BGR of the upper and the lower clothes. It tells neighbours apart
             and never leaves the tube stage.
@@ -81,34 +78,30 @@ class Pose:
     keypoints: Floats
     pose_3d: Floats
     box: Floats
+    palms: Floats
     crop: Crop
     colours: Floats
 
 
-def measure_poses(network: Network, image: Pixels, crops: Sequence[Crop]) -> list[Pose]:
+def measure_poses(network: Network, picture: Picture, crops: Sequence[Crop]) -> list[Pose]:
     """Return the pose in each crop."""
     if not crops:
         return []
-    size = network.size[0]
-    maps = [crop.to_image(size) for crop in crops]
-    cutouts = np.stack([_cut_out(image, crop, size) for crop in crops])
-    return [_decode(image, *parts) for parts in zip(maps, *network(cutouts), strict=True)]
+    cuts = [_cut(crop, network.size[0]) for crop in crops]
+    outputs = zip(cuts, *network.on_cuts(picture, cuts), strict=True)
+    return [_decode(picture.image, cut.to_image, *parts) for cut, *parts in outputs]
 
 
-def _cut_out(image: Pixels, crop: Crop, size: int) -> Pixels:
-    """Return the crop with the neighbours painted over, or the network would wander onto them."""
-    to_crop = cv2.invertAffineTransform(crop.to_image(size))
-    # A black border beside someone at the picture's edge is taken for part of them.
-    sample = image[:: image.shape[0] // 16 + 1, :: image.shape[1] // 16 + 1].reshape(-1, 3)
-    backdrop = np.sort(sample, axis=0)[len(sample) // 2]
-    warped = cv2.warpAffine(image, to_crop, (size, size), borderValue=backdrop.tolist())
-    cutout = np.asarray(warped, np.uint8)
+def _cut(crop: Crop, size: int) -> Cut:
+    """Paint the neighbours over, or the network would wander onto them."""
+    to_image = square(crop.middle, crop.side, crop.angle, size)
     if not crop.neighbours:
-        return cutout
+        return Cut(to_image)
+    to_crop = np.asarray(cv2.invertAffineTransform(to_image), float)
     mask = np.zeros((size, size), np.uint8)
 
     def paint(pose: Pose, strokes: list[list[int]], width: float, value: int) -> None:
-        points = (pose.keypoints[:, :2] @ to_crop[:, :2].T + to_crop[:, 2]).astype(np.int32)
+        points = mapped(pose.keypoints[:, :2], to_crop).astype(np.int32)
         thickness = int(min(max(width * size * pose.crop.side / crop.side, 1), size))
         cv2.polylines(mask, [points[stroke] for stroke in strokes], False, value, thickness)
 
@@ -117,12 +110,11 @@ def _cut_out(image: Pixels, crop: Crop, size: int) -> Pixels:
     if crop.expected:
         paint(crop.expected, _HEAD_TO_FEET, 0.1, 0)
         paint(crop.expected, _ARMS, 0.075, 0)
-    cutout[mask.view(bool)] = backdrop
-    return cutout
+    return Cut(to_image, mask)
 
 
 def find_pose(
-    network: Network, image: Pixels, box: Floats, neighbours: Sequence[Pose]
+    network: Network, picture: Picture, box: Floats, neighbours: Sequence[Pose]
 ) -> Pose | None:
     """Return the pose of the person in a detector's box, or None if it cannot be measured."""
 
@@ -130,10 +122,10 @@ def find_pose(
         return float(iou(pose.box, box)) * (pose.presence >= PRESENT)
 
     best = None
-    for crop in _first_crops(box, image.shape[0]):
-        (pose,) = measure_poses(network, image, [replace(crop, neighbours=neighbours)])
+    for crop in _first_crops(box, picture.image.shape[0]):
+        (pose,) = measure_poses(network, picture, [replace(crop, neighbours=neighbours)])
         refined = replace(pose.crop, expected=pose, neighbours=neighbours)
-        (pose,) = measure_poses(network, image, [refined])
+        (pose,) = measure_poses(network, picture, [refined])
         if best is None or fit(pose) > fit(best):
             best = pose
         if fit(best) > 0.6:
@@ -156,7 +148,7 @@ def _first_crops(box: Floats, image_height: int) -> list[Crop]:
 def _decode(image: Pixels, to_image: Floats, raw: Floats, presence: Floats, world: Floats) -> Pose:
     landmarks = raw.reshape(-1, 5)
     linear = to_image[:, :2]
-    points = landmarks[:, :2] @ linear.T + to_image[:, 2]
+    points = mapped(landmarks[:, :2], to_image)
     confidence = expit(landmarks[COCO, 3:].min(axis=1))  # Not hidden, and inside the picture.
     pose_3d = world.reshape(-1, 3)[COCO]
     pose_3d[:, :2] = pose_3d[:, :2] @ linear.T / np.hypot(*linear[0])
@@ -177,6 +169,7 @@ def _decode(image: Pixels, to_image: Floats, raw: Floats, presence: Floats, worl
         keypoints=np.column_stack([points[COCO], confidence]).astype(np.float32),
         pose_3d=pose_3d,
         box=box.clip(0, limits).ravel().astype(np.float32),
+        palms=points[_HANDS].mean(axis=1),
         crop=Crop(hips, 2 * radius * CROP_MARGIN, math.atan2(up[0], -up[1])),
         colours=np.sort(image[y, x], axis=1)[:, len(_SPREAD) // 2].ravel().astype(np.float32),
     )

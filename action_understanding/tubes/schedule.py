@@ -9,9 +9,11 @@ import cv2
 import numpy as np
 
 from action_understanding.boxes import extent
+from action_understanding.tubes.clock import STAMP_JITTER
 
 if TYPE_CHECKING:
-    from action_understanding.records import Floats, Frame, Pixels
+    from action_understanding.networks.picture import Picture
+    from action_understanding.records import Floats, Pixels
 
 THUMBNAIL = (80, 60)
 CHANGED_LEVELS = 18
@@ -19,32 +21,45 @@ CHANGED_CELLS = 12
 """About the area of a person who is a tenth of the picture's height."""
 
 SOONEST_SECONDS = 0.2
-EMPTY_SCENE_FACTOR = 4
+QUICK_TRIES = 3
+"""Someone who walks in moves the picture for about this many detections before they are found."""
+
+CALM_FACTOR = 4
 
 
 class DetectionSchedule:
     """Asks for a detection now and then, and sooner when something is unexplained.
 
-    Each early detection that finds nobody new doubles the wait for the next, so that swaying trees
-    or a driving camera do not keep the detector busy.
+    Detections that find nobody new double the wait for the next, so that neither a calm scene nor
+    swaying trees or a driving camera keep the detector busy.
     """
 
     def __init__(self) -> None:
         self._stamp = -math.inf
-        self._wait = SOONEST_SECONDS
         self._reference = np.zeros(THUMBNAIL[::-1], np.uint8)
+        self._early, self._patience = 0, 1
 
-    def due(self, frame: Frame, boxes: Floats, interval: float, *, someone_lost: bool) -> bool:
-        """Return whether to detect in this frame, given the boxes (n, 4) of those followed."""
-        elapsed = frame.stamp - self._stamp
-        if elapsed < min(SOONEST_SECONDS if someone_lost else self._wait, interval):
+    def due(
+        self, frame: Picture, boxes: Floats, interval: float, *, someone_lost: bool, sure: bool
+    ) -> bool:
+        """Return whether to detect in this frame.
+
+        Args:
+            frame: The current frame.
+            boxes: Shape (n, 4), of those who are followed.
+            interval: The longest wait, unless the scene is calm.
+            someone_lost: Whether a person has just gone missing.
+            sure: Whether the tracker needs nothing confirmed.
+        """
+        elapsed = frame.stamp - self._stamp + STAMP_JITTER
+        doublings = 0 if someone_lost else min(max(self._early + 1 - QUICK_TRIES, 0), 10)
+        if elapsed < min(SOONEST_SECONDS * 2**doublings, interval):
             return False
         thumbnail = _thumbnail(frame.image)
-        routine = elapsed >= interval * (1 if len(boxes) else EMPTY_SCENE_FACTOR)
         if someone_lost or self._moved(thumbnail, boxes / (frame.image.shape[1::-1] * 2)):
-            self._wait = min(self._wait * 2, max(interval, SOONEST_SECONDS))
-        elif routine:
-            self._wait = SOONEST_SECONDS
+            self._early += 1
+        elif elapsed >= interval * (self._patience if sure else 1):
+            self._early, self._patience = 0, min(2 * self._patience, CALM_FACTOR)
         else:
             return False
         self._stamp, self._reference = frame.stamp, thumbnail
@@ -52,7 +67,7 @@ class DetectionSchedule:
 
     def found_someone(self) -> None:
         """Note that the last detection was worth it."""
-        self._wait = SOONEST_SECONDS
+        self._early, self._patience = 0, 1
 
     def _moved(self, thumbnail: Pixels, boxes: Floats) -> bool:
         changed = cv2.absdiff(thumbnail, self._reference) > CHANGED_LEVELS

@@ -5,26 +5,28 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
-from action_understanding.networks.catalogue import BACKBONE, POSE, NetworkName
+from action_understanding.networks.catalogue import HAND, POSE, NetworkName
+from action_understanding.networks.picture import Picture
 from action_understanding.networks.runtime import choose_device, load_network
 from action_understanding.records import Frame, Observation, Tubes
 from action_understanding.settings import TubeSettings
-from action_understanding.tubes.appearance import describe_appearance
-from action_understanding.tubes.clock import StreamClock
+from action_understanding.tubes.clock import STAMP_JITTER, StreamClock
+from action_understanding.tubes.cues import CueReader
 from action_understanding.tubes.detection import Detections, detect_people
+from action_understanding.tubes.hands import HandReader
+from action_understanding.tubes.location import locate
 from action_understanding.tubes.schedule import DetectionSchedule
 from action_understanding.tubes.tracker import HOLD_SECONDS, Tracker
 
 if TYPE_CHECKING:
     from action_understanding.records import Floats
-
-STAMP_JITTER = 0.005
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class TubeStage:
         live: bool = False,
         first_epoch: int = 0,
         actor_ids: Iterator[int] | None = None,
-        detector: Callable[[Frame], Detections] | None = None,
+        detector: Callable[[Picture], Detections] | None = None,
     ) -> None:
         cv2.setNumThreads(1)  # Its pool spins between the small jobs that it gets here.
         self.settings = settings
@@ -66,9 +68,8 @@ class TubeStage:
         self._actor_ids = actor_ids
         self._detect = detector or self._load_detector()
         self.pose_network = load_network(POSE, self.device)
-        self._backbone = (
-            load_network(BACKBONE, self.device) if "appearance" in settings.features else None
-        )
+        self._hand_network = load_network(HAND, self.device)
+        self.cues = CueReader(settings.features, self.device)
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="detector")
         self.reset()
 
@@ -99,47 +100,50 @@ class TubeStage:
             self._shape, self._origin = frame.image.shape, stamp
         # Following amplifies the last bits of a large stamp into whole pixels, and the same frames
         # must give the same tubes whatever the date.
-        frame = Frame(round(stamp - self._origin, 5), frame.image)
+        picture = Picture(frame.image, round(stamp - self._origin, 5))
 
-        merging = self._detection_is_ready(frame.stamp)
-        since_pose = frame.stamp - self._posed_at
+        merging = self._detection_is_ready(picture.stamp)
+        since_pose = picture.stamp - self._posed_at
         if merging or since_pose >= self.settings.pose_interval - STAMP_JITTER:
-            self._posed_at = frame.stamp
-            self._tracker.follow(frame, self.settings)
+            self._posed_at = picture.stamp
+            self._tracker.follow(picture, self.settings)
             if merging:
-                self._merge(frame)
-            self._schedule_detection(frame, stamp)
-            tracks = sorted(self._tracker.reported(frame.stamp), key=lambda t: t.actor_id)
-            features = self.describe(frame, [track.pose.box for track in tracks])
-            self._reported = list(zip(tracks, features, strict=True))
+                self._merge(picture)
+            self._schedule_detection(picture, stamp)
+            self._observed = self._observe(picture, frame)
+        since_pose = picture.stamp - self._posed_at
+        actors = tuple(replace(a, pose_age=a.pose_age + since_pose) for a in self._observed)
+        height, width = self._shape[:2]
+        return Tubes(stamp, width, height, actors, self._epoch, self.cues.of_scene)
 
-        actors = tuple(
+    def _observe(self, picture: Picture, frame: Frame) -> list[Observation]:
+        tracks = sorted(self._tracker.reported(picture.stamp), key=lambda t: t.actor_id)
+        actors = [
             Observation(
-                track.actor_id,
-                track.pose.box,
-                track.pose.keypoints,
-                track.pose.pose_3d,
-                frame.stamp - track.motion.stamp,
-                features,
+                t.actor_id, t.pose.box, t.pose.keypoints, t.pose.pose_3d,
+                picture.stamp - t.motion.stamp,
             )
-            for track, features in self._reported
-        )
-        return Tubes(stamp, self._shape[1], self._shape[0], actors, self._epoch)
+            for t in tracks
+        ]  # fmt: skip
+        hands = self._hands.describe(picture, [(t.actor_id, t.pose) for t in tracks])
+        cues = self.cues.describe(picture, actors)
+        actors = [
+            replace(actor, features={"hands": own, **vectors})
+            for actor, own, vectors in zip(actors, hands, cues, strict=True)
+        ]
+        if frame.camera_matrix is None:
+            return actors
+        return [locate(actor, frame.camera_matrix, frame) for actor in actors]
 
-    def describe(self, frame: Frame, boxes: list[Floats]) -> list[dict[str, Floats]]:
-        """Return the named vectors that `features` asks for, for each box."""
-        if not (self._backbone and boxes):
-            return [{} for _ in boxes]
-        vectors = describe_appearance(self._backbone, frame.image, np.array(boxes))
-        return [{"appearance": vector} for vector in vectors]
-
-    def _load_detector(self) -> Callable[[Frame], Detections]:
-        network = load_network(NetworkName("detector", self.settings.detector), self.device)
-        return lambda frame: detect_people(network, frame.image)
+    def _load_detector(self) -> Callable[[Picture], Detections]:
+        name = NetworkName("detector", self.settings.detector)
+        return partial(detect_people, load_network(name, self.device))
 
     def _begin_run(self) -> None:
         self._tracker.tracks = []
         self._schedule = DetectionSchedule()
+        self._hands = HandReader(self._hand_network)
+        self.cues.reset()
         self._pending: _PendingDetection | None = None
         self._shape = None
         self._posed_at = -math.inf
@@ -152,14 +156,14 @@ class TubeStage:
             and (not self._live or self._pending.result.done())
         )
 
-    def _merge(self, frame: Frame) -> None:
+    def _merge(self, frame: Picture) -> None:
         pending, self._pending = self._pending, None
         if pending and self._tracker.merge(
             frame, pending.result.result(), pending.boxes_then, self.settings
         ):
             self._schedule.found_someone()
 
-    def _schedule_detection(self, frame: Frame, own_stamp: float) -> None:
+    def _schedule_detection(self, frame: Picture, own_stamp: float) -> None:
         if self._pending:
             return
         tracks = self._tracker.tracks
@@ -171,7 +175,9 @@ class TubeStage:
             someone_lost=any(
                 t.lost and frame.stamp - t.motion.stamp < HOLD_SECONDS for t in tracks
             ),
+            sure=self._tracker.is_sure(frame.stamp),
         ):
             # The copy lets the caller reuse its buffer while the detector reads.
-            result = self._worker.submit(self._detect, Frame(own_stamp, frame.image.copy()))
+            copy = Picture(frame.image.copy(), own_stamp, frame.uploads)
+            result = self._worker.submit(self._detect, copy)
             self._pending = _PendingDetection(frame.stamp, followed, result)

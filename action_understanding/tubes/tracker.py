@@ -5,18 +5,19 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.boxes import area, extent, intersection, iou, share_inside
+from action_understanding.boxes import area, extent, iou, share_inside
 from action_understanding.tubes.linking import LINK_LIMIT, BoxMotion, assign, link_cost
 from action_understanding.tubes.pose import PRESENT, Crop, Pose, find_pose, measure_poses
+from action_understanding.tubes.track import PARTING_SECONDS, Track, plainly_less
 
 if TYPE_CHECKING:
+    from action_understanding.networks.picture import Picture
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats, Frame
+    from action_understanding.records import Floats
     from action_understanding.settings import TubeSettings
     from action_understanding.tubes.detection import Detections
 
@@ -28,12 +29,7 @@ CONFIRMING_IOU = 0.5
 UNCONFIRMED_LIMIT = 3
 """Detections in a row that may miss someone in plain view, before the pose is disbelieved."""
 
-OTHER_CLOTHES = 25.0
-"""The mean difference in 8-bit levels at which clothes start to look like someone else's."""
-
 COLOUR_SECONDS = 1.5
-PARTING_SECONDS = 1.0
-"""How long after two people part their ids may still be put right by their clothes."""
 
 SIDE_SECONDS = 0.12
 CROWDED_SIDE_SECONDS = 0.8
@@ -41,46 +37,6 @@ CROWDED_SIDE_SECONDS = 0.8
 
 HOLD_SECONDS = 0.4
 """How long someone who is lost, and not behind another, is still reported."""
-
-
-@dataclass
-class Track:
-    """One person. `pose` is the last one accepted, and `motion.stamp` is when."""
-
-    actor_id: int
-    pose: Pose
-    motion: BoxMotion
-    usual_colours: Floats
-    side: float
-    lost: bool = False
-    unconfirmed: float = 0
-    crowded_at: float = -math.inf
-
-    def next_crop(self, stamp: float, others: list[Pose]) -> Crop:
-        """Return where to look at `stamp`, given everyone else who is followed."""
-        middle = self.pose.crop.middle + 0.5 * self.motion.shift(stamp)
-        square = np.hstack([middle - self.side / 2, middle + self.side / 2])
-        neighbours = [pose for pose in others if intersection(pose.box, square) > 0]
-        angle = self.pose.crop.angle * (0.5 if neighbours else 1)
-        return Crop(middle, self.side, angle, self.pose, neighbours)
-
-    def accept(self, pose: Pose, stamp: float, seconds: float) -> None:
-        """Take a pose as this person's. The crop's size follows it with a lag of `seconds`."""
-        self.side -= math.expm1((self.motion.stamp - stamp) / seconds) * (
-            pose.crop.side - self.side
-        )
-        self.pose, self.lost = pose, False
-        self.motion.update(pose.box, stamp)
-
-    def is_gone(self, stamp: float, occlusion_time: float) -> bool:
-        """Tell whether to give up. Time spent behind another person counts half."""
-        unseen = stamp - self.motion.stamp
-        hidden = max(self.crowded_at - self.motion.stamp, 0)
-        return self.lost and unseen - hidden / 2 > occlusion_time
-
-    def unlikeness(self, pose: Pose) -> float:
-        """Return how far a pose's clothes are from this person's, where 1 is doubtful."""
-        return float(np.abs(pose.colours - self.usual_colours).mean()) / OTHER_CLOTHES
 
 
 class Tracker:
@@ -92,20 +48,18 @@ class Tracker:
         self.tracks: list[Track] = []
         self.unfollowed = 0
 
-    def follow(self, frame: Frame, settings: TubeSettings) -> None:
+    def follow(self, frame: Picture, settings: TubeSettings) -> None:
         """Measure everyone's pose where they are expected."""
         stamp = frame.stamp
         self.tracks = [t for t in self.tracks if not t.is_gone(stamp, settings.occlusion_time)]
         sought = [t for t in self.reported(stamp) if t.unconfirmed < UNCONFIRMED_LIMIT]
-        crops = [
-            t.next_crop(
-                stamp, [other.pose for other in sought if other is not t and not other.lost]
-            )
-            for t in sought
-        ]
-        poses = measure_poses(self._network, frame.image, crops)
+        in_view = [t for t in sought if not t.lost]
+        resting = [t for t in in_view if t.may_rest(frame, settings.pose_interval)]
+        sought = [t for t in sought if t not in resting]
+        crops = [t.next_crop(stamp, [o.pose for o in in_view if o is not t]) for t in sought]
+        poses = measure_poses(self._network, frame, crops)
         doubts = list(map(_doubt, sought, crops, poses))
-        taken: list[Pose] = []
+        taken = [t.pose for t in resting]
         # When two crops land on one person, the track that it suits better keeps them.
         for i in np.argsort(doubts):
             if math.isinf(doubts[i]) or any(_same_person(poses[i], other) for other in taken):
@@ -117,7 +71,7 @@ class Tracker:
         self._check_clothes(stamp, settings.pose_interval)
 
     def merge(
-        self, frame: Frame, found: Detections, then: Mapping[int, Floats], settings: TubeSettings
+        self, frame: Picture, found: Detections, then: Mapping[int, Floats], settings: TubeSettings
     ) -> bool:
         """Take in an earlier frame's detections, and return whether they added or recovered anyone.
 
@@ -136,37 +90,19 @@ class Tracker:
             for index, box in enumerate(found.boxes)
             if index not in pairs.values() and found.scores[index] >= settings.detection_threshold
         ]
-        strangers: list[Pose] = []
-        for box in self._nearest(unexplained, settings.max_actors):
-            known = [t.pose for t in checked if t.actor_id in confirmed]
-            others = [pose for pose in known if iou(pose.box, box) < CONFIRMING_IOU]
-            pose = find_pose(self._network, frame.image, box, others)
-            if pose is None or any(_same_person(pose, other) for other in strangers):
-                continue
-            twins = {t.actor_id for t in self.tracks if not t.lost and _same_person(pose, t.pose)}
-            confirmed |= twins
-            if not twins:
-                strangers.append(pose)
-
-        for track in checked:
-            if track.actor_id not in confirmed:
-                track.unconfirmed += 0.5 if self._covered(track, frame.stamp) else 1
-                track.lost = track.unconfirmed >= UNCONFIRMED_LIMIT
+        candidates = self._nearest(unexplained, settings.max_actors)
+        strangers, confirmed = self._look_into(frame, candidates, checked, confirmed)
         for track in self.tracks:
             if track.actor_id in confirmed:
                 track.unconfirmed = 0
+            elif track in checked:
+                track.unconfirmed += 0.5 if self._covered(track, frame.stamp) else 1
+                track.lost = track.unconfirmed >= UNCONFIRMED_LIMIT
         followed = sum(not t.lost for t in self.tracks)
-        # Out of a huddle, a track may be confirmed on the wrong person while its own walks off.
         missing = [
             t
             for t in self.tracks
-            if t.actor_id not in confirmed
-            or (
-                frame.stamp - t.crowded_at < PARTING_SECONDS
-                and any(
-                    _plainly_less(t.unlikeness(pose), t.unlikeness(t.pose)) for pose in strangers
-                )
-            )
+            if t.actor_id not in confirmed or t.walked_off_as(strangers, frame.stamp)
         ]
         self._place(strangers, missing, frame.stamp)
         ranked = sorted(self.tracks, key=lambda t: (t.lost, -extent(t.pose.box).max()))
@@ -180,6 +116,27 @@ class Tracker:
             for t in self.tracks
             if not t.lost or stamp - t.motion.stamp <= HOLD_SECONDS or self._covered(t, stamp)
         ]
+
+    def is_sure(self, stamp: float) -> bool:
+        """Tell whether everyone is followed, confirmed and clear of the others."""
+        return not any(t.lost or t.unconfirmed or t.crowded_at == stamp for t in self.tracks)
+
+    def _look_into(
+        self, frame: Picture, boxes: list[Floats], checked: list[Track], confirmed: set[int]
+    ) -> tuple[list[Pose], set[int]]:
+        """Return the poses of the strangers in these boxes, and all ids that are now confirmed."""
+        strangers: list[Pose] = []
+        for box in boxes:
+            known = [t.pose for t in checked if t.actor_id in confirmed]
+            others = [pose for pose in known if iou(pose.box, box) < CONFIRMING_IOU]
+            pose = find_pose(self._network, frame, box, others)
+            if pose is None or any(_same_person(pose, other) for other in strangers):
+                continue
+            twins = {t.actor_id for t in self.tracks if not t.lost and _same_person(pose, t.pose)}
+            confirmed = confirmed | twins
+            if not twins:
+                strangers.append(pose)
+        return strangers, confirmed
 
     def _nearest(self, boxes: list[Floats], most: int) -> list[Floats]:
         """Keep the boxes that would be among the `most` largest, with those already followed."""
@@ -235,7 +192,7 @@ class Tracker:
                 continue
             kept = first.unlikeness(first.pose) + second.unlikeness(second.pose)
             swapped = first.unlikeness(second.pose) + second.unlikeness(first.pose)
-            if _plainly_less(swapped, kept):
+            if plainly_less(swapped, kept):
                 first.actor_id, second.actor_id = second.actor_id, first.actor_id
                 first.usual_colours, second.usual_colours = (
                     second.usual_colours,
@@ -255,11 +212,6 @@ def _doubt(track: Track, crop: Crop, pose: Pose) -> float:
     if crop.neighbours and (growth > 0.25 or unlikeness > 1.3 or jump > 0.09):
         return math.inf
     return unlikeness + 10 * jump + 0.3 * track.lost
-
-
-def _plainly_less(unlikeness: float, current: float) -> bool:
-    """Tell whether other clothes fit so much better that an id should move to them."""
-    return unlikeness < 0.7 * current - 0.15
 
 
 def _is_part_of(pose: Pose, track: Track) -> bool:

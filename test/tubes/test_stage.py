@@ -51,6 +51,15 @@ def test_two_people_keep_two_ids_and_their_hands_meet_at_contact(stage, frames):
     assert hand_gap(results[4 * 30]) < 50
 
 
+def test_people_who_stand_still_far_off_are_measured_half_as_often_until_they_move(stage, frames):
+    small = cv2.copyMakeBorder(frames[0].image[::2, ::2], 120, 120, 160, 160, cv2.BORDER_REPLICATE)
+    walking = [np.roll(small, 8 * step, axis=1) for step in range(1, 13)]
+    results = show(stage, [small] * 50 + walking)
+    fresh = [sum(actor.pose_age == 0 for actor in tubes.actors) for tubes in results]
+    assert sum(fresh[40:50]) == 10
+    assert sum(fresh[-8:]) == 16
+
+
 def test_ids_follow_people_through_a_crossing(stage, frames):
     # Each person is cut from the first frame and slid past the other over the empty middle.
     image = frames[0].image
