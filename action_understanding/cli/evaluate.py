@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from action_understanding.cli.tube_arguments import add_tube_arguments
+from action_understanding.cli.tube_arguments import add_cue_argument, add_tube_arguments
 from action_understanding.errors import OutputError
 from action_understanding.evaluation.headline import as_text, intent_table, progress_table
 from action_understanding.evaluation.thresholds import Threshold
@@ -38,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a shipped model's name, or a file (default: %(default)s)",
     )
     add_tube_arguments(parser)
+    add_cue_argument(parser)
     add("--topic", metavar="T", help="the topic of images or tubes, in bags that have several")
     add(
         "--live",
@@ -78,6 +79,7 @@ def main(arguments: argparse.Namespace) -> int:
         arguments.intent_model,
         settings,
         topic=arguments.topic,
+        cues=arguments.cues,
         live=arguments.live,
         thresholds=thresholds,
     )

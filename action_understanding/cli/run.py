@@ -15,7 +15,7 @@ from pathlib import Path
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from action_understanding.cli.tube_arguments import add_tube_arguments
+from action_understanding.cli.tube_arguments import add_cue_argument, add_tube_arguments
 from action_understanding.errors import OutputError
 from action_understanding.files import atomic_write
 from action_understanding.outputs.draft import DraftLabels
@@ -43,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         add(option, metavar=metavar, default=default, help=f"{meaning} (default: %(default)s)")
     add_tube_arguments(parser)
+    add_cue_argument(parser)
     add(
         "--rotate",
         type=int,
@@ -97,7 +98,7 @@ def _results(
 
     tubes = TubeSettings(device=arguments.device, detector=arguments.detector)
     progress = ProgressSettings(model=arguments.progress_model)
-    intent = IntentSettings(model=arguments.intent_model)
+    intent = IntentSettings(arguments.intent_model, arguments.cues)
     if (recorded := source.recorded_tubes()) is not None:
         stages = ProgressStage(progress), IntentStage(intent)
         return ((None, Result(t, stages[0].update(t), stages[1].update(t))) for t in recorded)

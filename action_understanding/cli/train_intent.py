@@ -11,11 +11,13 @@ from action_understanding.cli.training_arguments import (
     add_training_arguments,
     check_training_arguments,
 )
+from action_understanding.cli.tube_arguments import add_cue_argument
 from action_understanding.errors import LabelError
 from action_understanding.files import atomic_write
+from action_understanding.intent.network import MODULES
 from action_understanding.labels import Label, normalise_name, read_labels
 from action_understanding.records import IDLE
-from action_understanding.settings import TubeSettings
+from action_understanding.settings import IntentSettings, TubeSettings
 from action_understanding.training.intent_labels import ACT_JOINER
 from action_understanding.training.workers import cluster
 
@@ -33,11 +35,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--act", metavar="NAME", help="the one action to look out for (default: any in the table)"
     )
+    add_cue_argument(parser)
+    parser.add_argument(
+        "--without",
+        nargs="+",
+        choices=(*MODULES, "looks"),
+        default=[],
+        metavar="PART",
+        help="for ablations, leave out the graph, the reasoning module or the actor's looks",
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
     """Train, write the model, and print how it does on groups that it did not see."""
-    settings = TubeSettings(device=arguments.device, detector=arguments.detector)
+    features = IntentSettings(cues=arguments.cues).features - set(arguments.without)
+    settings = TubeSettings(arguments.device, arguments.detector, tuple(sorted(features)))
     labels = read_labels(arguments.labels, arguments.topic)
     act = _choose_act(labels, arguments.act)
     check_training_arguments(arguments, [arguments.labels, *(label.source for label in labels)])
@@ -46,7 +58,7 @@ def main(arguments: argparse.Namespace) -> int:
     import torch
 
     from action_understanding.evaluation.intent import score_probabilities
-    from action_understanding.training.intent import STEPS, labelled_episodes, train_intent
+    from action_understanding.training.intent import STEPS, Parts, labelled_episodes, train_intent
     from action_understanding.training.recordings import load_recordings
 
     # Opened first, so that a path which cannot be written costs no training time.
@@ -56,7 +68,9 @@ def main(arguments: argparse.Namespace) -> int:
         episodes = labelled_episodes(recordings, act)
         # The network is too small to gain from threads, and one keeps the result repeatable.
         torch.set_num_threads(1)
-        trained = train_intent(episodes, act, arguments.steps or STEPS, arguments.seed)
+        modules = tuple(name for name in MODULES if name not in arguments.without)
+        parts = Parts(arguments.cues, settings.features, modules)
+        trained = train_intent(episodes, act, arguments.steps or STEPS, arguments.seed, parts)
         scores = score_probabilities(trained.probabilities, trained.labels, trained.groups)
         replace(trained.model, validation=scores).save(partial)
     print(_summary(act, scores, len(set(trained.groups))))

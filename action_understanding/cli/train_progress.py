@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--actions", type=Path, metavar="YAML", help="names the phases and says which are telic")
     add("--start-from", metavar="M", help="keep this model's actions, such as `interactions`")
     add = parser.add_argument_group("the network").add_argument
-    inputs = ("pose", *FEATURES, "noise")
+    inputs = ("pose", "hand", "appearance", "noise")
     add("--inputs", nargs="+", choices=inputs, help="what it reads (default: pose)")
     add("--loss", choices=get_args(Loss), help="bo is Boundary Observant (default: bo+l2)")
     add("--members", type=int, metavar="N", help=f"the ensemble's size (default: {Recipe.members})")
@@ -135,7 +135,7 @@ def _recipe(arguments: argparse.Namespace, older: ProgressModel | None) -> Recip
         )
     if older and not older.memory:
         raise ModelError(
-            f"{arguments.start_from} reads more than pose, so it cannot rehearse its actions: "
+            f"{arguments.start_from} reads appearance or noise, so it cannot rehearse its actions: "
             "train on the old and the new labels together, without --start-from"
         )
     if arguments.members is not None and not 1 <= arguments.members <= MOST_MEMBERS:

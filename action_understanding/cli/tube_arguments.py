@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from action_understanding.settings import TubeSettings
+from action_understanding.settings import IntentSettings, TubeSettings, cue_names
 
 
 def add_tube_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,3 +16,15 @@ def add_tube_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             option, metavar="D", default=default, help=f"{meaning} (default: %(default)s)"
         )
+
+
+def add_cue_argument(parser: argparse.ArgumentParser) -> None:
+    """Declare `--cues`."""
+    parser.add_argument(
+        "--cues",
+        type=cue_names,
+        default=IntentSettings.cues,
+        metavar="A,B",
+        help="the intent cues to compute beside motion, of gaze, attention, emotion and scene, "
+        f"or none (default: {','.join(IntentSettings.cues)})",
+    )

@@ -57,9 +57,17 @@ def _link(name: str, room: str, frames: dict[int, list[Any]]) -> MintRecording:
         located = poses[..., :2].any(axis=-1)
         poses[..., 2] = np.maximum(poses[..., 2], 0.01) * located
         actors = tuple(
-            Observation(actor_id, box, pose, np.zeros_like(pose))
-            for actor_id, box, pose in zip(linker.link(stamp, boxes), boxes, poses, strict=True)
+            Observation(actor_id, box, pose, np.zeros_like(pose), features=_expression(row))
+            for actor_id, box, pose, row in zip(
+                linker.link(stamp, boxes), boxes, poses, rows, strict=True
+            )
         )
         recording.tubes.append(Tubes(stamp, WIDTH, HEIGHT, actors))
         recording.engaging.append(tuple(row["label"] == "interaction" for row in rows))
     return recording
+
+
+def _expression(row: Any) -> dict[str, Any]:
+    """The set's scores are percentages from a face model, in the order of `EXPRESSIONS`."""
+    scores = np.array(row.get("feature_emotion") or (), np.float32) / 100
+    return {"expression": scores} if scores.any() else {}

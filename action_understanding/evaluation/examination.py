@@ -19,7 +19,7 @@ from action_understanding.labels import Label
 from action_understanding.progress import ProgressModel, ProgressStage
 from action_understanding.progress.actions import Action
 from action_understanding.records import IDLE, Intent, Tubes
-from action_understanding.settings import TubeSettings
+from action_understanding.settings import IntentSettings, TubeSettings
 from action_understanding.training.extraction import Extraction, extract
 from action_understanding.training.recordings import Instance, Recording, pick_actors
 
@@ -102,7 +102,7 @@ def examine(job: Examination) -> Findings:
         reduce_replay(replay_every_row(recording, ProgressStage(model=c.model), c.actions), c)
         for c in job.candidates
     ]
-    stage = IntentStage(model=job.intent)
+    stage = IntentStage(IntentSettings(cues=job.intent.cues), job.intent)
     return findings(recording, progress, list(map(stage.update, recording.tubes)), job.intent.act)
 
 

@@ -72,6 +72,7 @@ INTENT = (
     Measure("ahe_signed", "Average Hidden Effect, signed", ".3f", "higher"),
     Measure("calibration_error", "Calibration error", ".3f", "lower"),
     Measure("warning_time", "Warning before the act (s)", ".2f", "higher"),
+    Measure("onset_error", "Onset error (s)", ".1f", "lower"),
     Measure("false_alarms_per_minute", "False alarms a minute", ".2f", "lower"),
 )
 

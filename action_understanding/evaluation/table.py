@@ -46,6 +46,7 @@ class Evaluation:
     Args:
         progress_models: One, or two to compare: shipped models' names, or files.
         topic: The topic to read, in bags with several.
+        cues: The intent model's cues that are switched on.
         live: Score the results recorded on this topic, or on the only one if it is empty.
     """
 
@@ -57,6 +58,7 @@ class Evaluation:
         settings: TubeSettings = TubeSettings(),
         *,
         topic: str | None = None,
+        cues: tuple[str, ...] = IntentSettings.cues,
         live: str | None = None,
         thresholds: Sequence[Threshold] = (),
     ) -> None:
@@ -68,7 +70,8 @@ class Evaluation:
         self._live = live
         self.labels = read_labels(table, topic)
         self._table, self._topic, self._thresholds = table, topic, thresholds
-        self._intent_name, self._intent = intent_model, IntentModel.load(intent_model)
+        self._intent_name = intent_model
+        self._intent = IntentModel.load(intent_model).restricted(IntentSettings(cues=cues))
         acts = self._intent.act.split(ACT_JOINER)
         self._candidates = [
             Candidate(name, model, scored_actions(self.labels, model.actions, acts))

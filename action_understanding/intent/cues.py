@@ -1,4 +1,4 @@
-"""The micro-behaviour cues, measured from windows of 2D poses (the paper's section 4.1).
+"""The micro-behaviour cues of the paper's section 4.1, from windows of poses and vectors.
 
 Lengths are in torsos and directions are relative to the line of sight, so that little depends
 on the lens. Nothing reads height in the picture, which follows the camera's height and tilt.
@@ -6,25 +6,30 @@ on the lens. Nothing reads height in the picture, which follows the camera's hei
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from action_understanding.intent.windows import (
-    BOX,
-    EARS,
+from action_understanding.body import (
     ELBOWS,
-    EYES,
     HEAD,
     HIPS,
-    NEIGHBOUR,
     NOSE,
     SHOULDERS,
+    TURNED_AWAY,
+    WRISTS,
+    head_direction,
+)
+from action_understanding.intent.windows import (
+    BOX,
+    NEIGHBOUR,
     STEP_SECONDS,
     STEPS,
-    WRISTS,
+    VECTOR_WIDTHS,
+    Windows,
 )
+from action_understanding.settings import CUE_FEATURES, MOTION
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -33,17 +38,17 @@ if TYPE_CHECKING:
 
     Mask = NDArray[np.bool_]
 
-MOTION = "motion"
-"""The cue that serves as the action representation X."""
-
-CUE_SIZES = {MOTION: 19, "gaze": 7, "attention": 7}
+_FROM_POSE = {MOTION: 19, "gaze": 7, "attention": 7}
+_CENTRES_AND_GAINS: dict[str, tuple[float | Floats, float]] = {
+    "expression": (0.0, 2.0),
+    "facial_actions": (np.array([0.26, 0.17, 0.33, 0.09, 0.56, 0.04, 0, 0.72], np.float32), 12.0),
+}
+_POOLED = (0.0, 1.5)
 
 TOKEN_STEPS = (9, 7, 4, 3, 2)
 """How many steps of the window each token averages, oldest first."""
 
-# Typical adult proportions.
 TORSO_PER_SHOULDER_WIDTH = 1.3
-NOSE_REACH_PER_HALF_EAR_SPAN = 1.4
 
 _POOL = np.repeat(np.eye(len(TOKEN_STEPS), dtype=np.float32), TOKEN_STEPS, axis=1)
 _EARLIER = np.tri(STEPS, dtype=bool)
@@ -62,31 +67,48 @@ class Cue(NamedTuple):
     seen: Floats
 
 
-def measure_cues(windows: Floats) -> dict[str, Cue]:
-    """Return every cue of the windows (n, STEPS, 21, 3)."""
-    # Points come first so that each one is a contiguous (n, STEPS) array.
-    x, y, flags = np.ascontiguousarray(windows.transpose(3, 2, 0, 1))
-    body = _Body(x, y, flags > 0)
-    gaze = gaze_direction(x, y)
-    head_seen = body.seen & body.known[HEAD].all(axis=0)
+def cue_sizes(cues: Iterable[str], features: Collection[str]) -> dict[str, int]:
+    """Return the width of each cue's tokens, for a model that reads these vectors."""
     return {
-        MOTION: _pool(_motion(body), body.seen),
-        "gaze": _pool(_gaze(body, gaze, head_seen), head_seen),
-        "attention": _pool(_attention(body, gaze), head_seen),
+        cue: _FROM_POSE.get(cue, 0) + sum(VECTOR_WIDTHS[name] for name in _read(cue, features))
+        for cue in cues
     }
 
 
-def gaze_direction(x: Floats, y: Floats) -> Floats:
-    """Return the unit vector (3, ...) from between the ears to the nose, given points (21, ...).
+def measure_cues(
+    windows: Windows, cues: Iterable[str], features: Collection[str]
+) -> dict[str, Cue]:
+    """Return the named cues, for a model that reads the vectors in `features`."""
+    # Points come first so that each one is a contiguous (n, STEPS) array.
+    x, y, flags = np.ascontiguousarray(windows.poses.transpose(3, 2, 0, 1))
+    body = _Body(x, y, flags > 0)
+    gaze = head_direction(x, y)
+    if "gaze" in features:
+        measured = windows.vector("gaze").transpose(2, 0, 1)
+        gaze = np.where(measured[3] > 0, measured[:3], gaze)
+    face_seen = body.seen & body.known[HEAD].all(axis=0) & (gaze[2] > TURNED_AWAY)
+    from_pose: dict[str, Callable[[], tuple[list[Floats], Mask]]] = {
+        MOTION: lambda: (_motion(body), body.seen),
+        "gaze": lambda: (_gaze(body, gaze, face_seen), face_seen),
+        "attention": lambda: (_attention(body, gaze), face_seen),
+    }
+    result = {}
+    for cue in cues:
+        names = _read(cue, features)
+        measures, seen = (
+            from_pose[cue]() if cue in from_pose else ([], windows.vector(names[0])[..., -1] > 0)
+        )
+        parts = [np.array(measures).transpose(1, 2, 0)] if measures else []
+        for name in names:
+            vector, (centre, gain) = windows.vector(name), _CENTRES_AND_GAINS.get(name, _POOLED)
+            parts.append((vector[..., :-1] - centre) * gain * vector[..., -1:])
+        result[cue] = _pool(np.concatenate(parts, axis=-1), seen)
+    return result
 
-    Its parts point right and down in the picture, and toward the camera. The left ear is on the
-    picture's right only when the face is turned to the camera, which tells front from back.
-    """
-    right = x[NOSE] - _middle(x[EARS])
-    down = (y[NOSE] + _middle(y[EYES])) / 2 - _middle(y[EARS])
-    toward = _span(x[EARS]) / 2 * NOSE_REACH_PER_HALF_EAR_SPAN
-    direction = np.array([right, down, toward])
-    return np.asarray(direction / (np.sqrt((direction**2).sum(axis=0)) + _TINY))
+
+def _read(cue: str, features: Collection[str]) -> list[str]:
+    """Return the vectors that go into a cue's tokens as they are."""
+    return [name for name in CUE_FEATURES[cue] if name in features and name != "gaze"]
 
 
 def gaze_range(gaze: Floats, seen: Mask) -> tuple[Floats, Floats]:
@@ -186,12 +208,13 @@ def _attention(body: _Body, gaze: Floats) -> list[Floats]:
     ]
 
 
-def _pool(measures: Sequence[Floats], seen: Mask) -> Cue:
-    """Average measures (n, STEPS) into tokens, over the steps at which they were seen."""
+def _pool(measures: Floats, seen: Mask) -> Cue:
+    """Average measures (n, STEPS, size) into tokens, over the steps at which they were seen."""
     weights = _POOL * seen[:, None]
     counts = weights.sum(axis=-1)
-    values = _clip(np.array(measures), 4).transpose(1, 2, 0)
-    return Cue(weights @ values / np.maximum(counts, 1)[..., None], counts / _POOL.sum(axis=1))
+    values = _clip(measures, 4)
+    tokens = weights @ values / np.maximum(counts, 1)[..., None]
+    return Cue(tokens.astype(np.float32), counts / _POOL.sum(axis=1))
 
 
 def _rate(values: Floats, seen: Mask) -> Floats:

@@ -6,13 +6,14 @@ weight has a leading axis of ensemble members, and so has every result.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from action_understanding.intent.cues import MOTION, TOKEN_STEPS
+from action_understanding.intent.cues import TOKEN_STEPS
+from action_understanding.settings import MOTION
 
 if TYPE_CHECKING:
     from action_understanding.records import Floats
@@ -22,6 +23,7 @@ Array = Any
 
 CLASSES = ("normal", "hidden", "overt")
 NORMAL, HIDDEN, OVERT = range(3)
+MODULES = ("graph", "reasoning")
 WIDTH = 24
 MASKED = -1e4
 """Added to a score to give it exactly no weight in a softmax."""
@@ -33,10 +35,12 @@ class Reasoning(NamedTuple):
     Attributes:
         logits: Shape (members, n, 3), in the order of `CLASSES`.
         relationships: The matrix Ma, (members, n, cues, cues). It sums to 1 over the cues seen.
+        feature: F, (members, n, WIDTH).
     """
 
     logits: Array
     relationships: Array
+    feature: Array
 
 
 def layer_sizes(cue_sizes: Mapping[str, int]) -> dict[str, tuple[int, int]]:
@@ -88,11 +92,14 @@ def nearest_neighbours(xp: ModuleType, nodes: Array, present: Array) -> Array:
     allowed = present[..., None] * present[..., None, :] * (1 - xp.eye(count, dtype=nodes.dtype))
     similarity = nodes @ nodes.swapaxes(-1, -2) + MASKED * (1 - allowed)
     closer = (similarity[..., None, :] > similarity[..., None]).sum(-1)
-    return (closer < count // 2) & (allowed > 0)
+    return (2 * closer + 1 < present.sum(-1)[..., None, None]) & (allowed > 0)
 
 
 def reason(
-    xp: ModuleType, weights: Mapping[str, Array], cues: Mapping[str, tuple[Array, Array]]
+    xp: ModuleType,
+    weights: Mapping[str, Array],
+    cues: Mapping[str, tuple[Array, Array]],
+    modules: Collection[str] = MODULES,
 ) -> Reasoning:
     """Run the network on n windows.
 
@@ -101,6 +108,7 @@ def reason(
         weights: As laid out by `initial_weights`.
         cues: Each cue's tokens (n, tokens, size) and how much of each was seen (n, tokens).
             A cue of which nothing was seen has no effect on the result.
+        modules: Without `graph` there are no edges, and without `reasoning` F is a plain mean.
     """
 
     def linear(name: str, values: Array) -> Array:
@@ -129,30 +137,37 @@ def reason(
     )
     seen = xp.stack([seen for _, seen in cues.values()], 1)
     present = xp.sign(seen.sum(-1))
-
-    # Equation 1: one graph convolution over each node's nearest neighbours.
-    adjacency = nearest_neighbours(xp, nodes, present) * present[..., None, :]
-    messages = adjacency @ linear("graph.message", nodes)
-    nodes = relu(nodes + linear("graph.update", relu(nodes + messages)))
-
-    # Equation 2: each cue's tokens ask what the body was doing.
-    queries = xp.stack(list(tokens.values()), 2) + nodes[..., None, :]
-    queries = queries.reshape(members, n, count * length, WIDTH)
-    related = queries + cross_attend("action", queries, tokens[MOTION], cues[MOTION][1])
-
-    # Equation 3: every cue's tokens attend to every cue's, averaged into one vector an edge.
-    context = related.reshape(members, n, count, length, WIDTH)
-    attended = cross_attend("edge", related[:, :, None], context, seen)
-    attended = attended.reshape(members, n, count, count, length, WIDTH)
-    share = seen / (seen.sum(-1)[..., None] + 1e-6)
-    edges = (attended * share[:, None, :, :, None]).sum(-2).swapaxes(2, 3)
-
-    # Equation 4: F = I Ma I^T, for each channel of the nodes.
-    scores = linear("relationship", xp.tanh(edges + nodes[..., None, :]))[..., 0]
     pairs = present[:, None] * present[..., None]
+
+    edges = 0 * pairs[..., None]
+    if "graph" in modules:
+        # Equation 1: one graph convolution over each node's nearest neighbours.
+        adjacency = nearest_neighbours(xp, nodes, present) * present[..., None, :]
+        messages = adjacency @ linear("graph.message", nodes)
+        nodes = relu(nodes + linear("graph.update", relu(nodes + messages)))
+
+        # Equation 2: each cue's tokens ask what the body was doing.
+        queries = xp.stack(list(tokens.values()), 2) + nodes[..., None, :]
+        queries = queries.reshape(members, n, count * length, WIDTH)
+        related = queries + cross_attend("action", queries, tokens[MOTION], cues[MOTION][1])
+
+        # Equation 3: every cue's tokens attend to every cue's, averaged into one vector an edge.
+        context = related.reshape(members, n, count, length, WIDTH)
+        attended = cross_attend("edge", related[:, :, None], context, seen)
+        attended = attended.reshape(members, n, count, count, length, WIDTH)
+        share = seen / (seen.sum(-1)[..., None] + 1e-6)
+        edges = (attended * share[:, None, :, :, None]).sum(-2).swapaxes(2, 3)
+    nodes = relu(nodes)
+    joined = edges + nodes[..., None, :]
+
+    scores = linear("relationship", xp.tanh(joined))[..., 0] * ("reasoning" in modules)
     flat = softmax(xp, (scores + MASKED * (1 - pairs)).reshape(members, n, -1))
     relationships = flat.reshape(members, n, count, count) * pairs
-    # With a constant part in each node, F has terms for single cues as well as for pairs.
-    nodes = 1 + nodes
-    feature = (nodes * (relationships @ nodes)).sum(2)
-    return Reasoning(linear("classes", xp.sqrt(feature + 1e-6) - 1), relationships)
+    if "reasoning" in modules:
+        # Equation 4: F = I Ma I^T, for each channel of the nodes. With a constant part in each
+        # node, F has terms for single cues as well as for pairs.
+        nodes = 1 + nodes
+        feature = xp.sqrt((nodes * (relationships @ nodes)).sum(2) + 1e-6) - 1
+    else:
+        feature = (relationships[..., None] * joined).sum((2, 3))
+    return Reasoning(linear("classes", feature), relationships, feature)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 
-from action_understanding.intent.cues import CUE_SIZES
 from action_understanding.intent.model import IntentModel
 from action_understanding.intent.windows import (
     LONGEST_GAP_SECONDS,
@@ -13,11 +12,18 @@ from action_understanding.intent.windows import (
     Timeline,
     Track,
     poses_of,
+    vectors_of,
 )
 from action_understanding.records import ActorIntent, Intent, Tubes
-from action_understanding.settings import IntentSettings
+from action_understanding.settings import CUE_FEATURES, IntentSettings
 
 FORGET_SECONDS = 3.0
+
+RISING_SECONDS, FALLING_SECONDS = 0.35, 0.95
+FALLING_SHARE = 2 / 3
+"""`engaging` changes once the score has been past its threshold, or under this share, so long."""
+
+_NO_WEIGHTS = dict.fromkeys(CUE_FEATURES, 0.0)
 
 
 def tick_of(stamp: float) -> int:
@@ -31,20 +37,34 @@ class _Actor:
     last_seen: float
     tick: int | None = None
     track: Track = field(default_factory=Track)
+    contradicted_since: float | None = None
+
+    def debounce(self, stamp: float, threshold: float) -> None:
+        answer = self.answer
+        score = (answer.hidden + answer.overt) * answer.valid
+        if answer.engaging == (score >= threshold * (FALLING_SHARE if answer.engaging else 1)):
+            self.contradicted_since = None
+        elif self.contradicted_since is None:
+            self.contradicted_since = stamp
+        elif stamp - self.contradicted_since >= (
+            FALLING_SECONDS if answer.engaging else RISING_SECONDS
+        ):
+            self.answer = replace(answer, engaging=not answer.engaging)
+            self.contradicted_since = None
 
 
 class IntentStage:
     """Tells, for each actor, whether the model's act is far off, about to come or under way.
 
     Attributes:
-        model: The model in use. It is the one that `settings` names, unless another is given.
+        model: The one that `settings` names, or the one given, less the cues that are off.
     """
 
     def __init__(
         self, settings: IntentSettings = IntentSettings(), model: IntentModel | None = None
     ) -> None:
         self.settings = settings
-        self.model = model or IntentModel.load(settings.model)
+        self.model = (model or IntentModel.load(settings.model)).restricted(settings)
         self.reset()
 
     @property
@@ -74,7 +94,7 @@ class IntentStage:
         }
 
         tick, due = tick_of(stamp), []
-        for seen, pose in zip(tubes.actors, poses_of(tubes), strict=True):
+        for seen in tubes.actors:
             if seen.actor_id not in self._actors:
                 self._actors[seen.actor_id] = _Actor(_unknown(seen.actor_id), stamp)
             actor = self._actors[seen.actor_id]
@@ -82,26 +102,48 @@ class IntentStage:
             if not 0 <= seen.pose_age <= LONGEST_GAP_SECONDS:
                 actor.answer, actor.tick = replace(actor.answer, valid=False), None
                 continue
-            actor.track.add(stamp - seen.pose_age, pose)
             if actor.tick != tick:
                 actor.tick = tick
                 due.append(actor)
+        actors = [self._actors[seen.actor_id] for seen in tubes.actors]
+        self._remember(tubes, actors)
         if due:
             self._reason(due)
-        answers = tuple(self._actors[seen.actor_id].answer for seen in tubes.actors)
-        return Intent(stamp, self.model.act, answers)
+        for actor in actors:
+            actor.debounce(stamp, self.settings.engaging_threshold)
+        return Intent(stamp, self.model.act, tuple(actor.answer for actor in actors))
+
+    @staticmethod
+    def _remember(tubes: Tubes, actors: list[_Actor]) -> None:
+        moments = [tubes.stamp - seen.pose_age for seen in tubes.actors]
+        fresh = [
+            i for i, a in enumerate(actors) if a.tick is not None and a.track.takes(moments[i])
+        ]
+        if fresh:
+            poses, vectors = poses_of(tubes), vectors_of(tubes)
+            for i in fresh:
+                actors[i].track.add(moments[i], poses[i], vectors[i])
 
     def _reason(self, actors: list[_Actor]) -> None:
         for actor in actors:
             actor.track.trim()
         timeline = Timeline([actor.track for actor in actors])
         prediction = self.model.predict(timeline.windows(timeline.bounds[1:] - 1))
-        for actor, (normal, hidden, overt), weights, valid in zip(
-            actors, *(part.tolist() for part in prediction), strict=True
-        ):
-            named = dict.fromkeys(CUE_SIZES, 0.0) | dict(zip(self.model.cues, weights, strict=True))
-            actor.answer = ActorIntent(actor.answer.actor_id, valid, normal, hidden, overt, named)
+        probabilities, weights, valid = (part.tolist() for part in prediction[:3])
+        for i, actor in enumerate(actors):
+            normal, hidden, overt = probabilities[i]
+            named = dict(zip(self.model.cues, weights[i], strict=True))
+            actor.answer = ActorIntent(
+                actor.answer.actor_id,
+                valid[i],
+                normal,
+                hidden,
+                overt,
+                _NO_WEIGHTS | named,
+                actor.answer.engaging,
+                prediction.embeddings[i],
+            )
 
 
 def _unknown(actor_id: int) -> ActorIntent:
-    return ActorIntent(actor_id, False, 1.0, 0.0, 0.0, dict.fromkeys(CUE_SIZES, 0.0))
+    return ActorIntent(actor_id, False, 1.0, 0.0, 0.0, dict(_NO_WEIGHTS))

@@ -3,6 +3,8 @@
 A pose is an array (21, 3) of points: the 17 COCO keypoints, then two corners of the actor's box
 and two of their nearest neighbour's. A point is x and y from the middle of the picture, in
 picture diagonals, and 1 if it is known. One that is not known is all zero.
+
+Beside each pose go the tube stage's vectors, in one row: each one's values, then 1 if it is known.
 """
 
 from __future__ import annotations
@@ -11,9 +13,18 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+from action_understanding.body import (
+    EXPRESSIONS,
+    FACIAL_ACTIONS,
+    HIPS,
+    KEYPOINTS,
+    POOLED_WIDTH,
+    SHOULDERS,
+)
 
 if TYPE_CHECKING:
     from action_understanding.records import Floats, Tubes
@@ -27,17 +38,22 @@ LONGEST_GAP_SECONDS = 1.05
 SHORTEST_GAP_SECONDS = 0.02
 """Poses closer together than this are thinned out, which bounds a track's length."""
 
-KEYPOINTS = 17
 POINTS = 21
-NOSE, EYES, EARS = 0, slice(1, 3), slice(3, 5)
-HEAD, SHOULDERS, ELBOWS, WRISTS, HIPS = (
-    slice(0, 5),
-    slice(5, 7),
-    slice(7, 9),
-    slice(9, 11),
-    slice(11, 13),
-)
 BOX, NEIGHBOUR = slice(17, 19), slice(19, 21)
+
+VECTOR_WIDTHS = {
+    "gaze": 3,
+    "attention": POOLED_WIDTH,
+    "expression": len(EXPRESSIONS),
+    "facial_actions": len(FACIAL_ACTIONS),
+    "scene": POOLED_WIDTH,
+    "looks": POOLED_WIDTH,
+}
+"""How many of each vector's first values are read."""
+
+_EDGES = np.cumsum([0, *(width + 1 for width in VECTOR_WIDTHS.values())]).tolist()
+_COLUMNS = dict(zip(VECTOR_WIDTHS, map(slice, _EDGES, _EDGES[1:]), strict=True))
+NO_VECTORS = np.zeros(_EDGES[-1], np.float32)
 
 _AGES = STEP_SECONDS * np.arange(STEPS)[::-1]
 _KEPT_OUTSIDE = np.zeros(POINTS, dtype=bool)
@@ -72,23 +88,50 @@ def poses_of(tubes: Tubes) -> Floats:
     return poses
 
 
+def vectors_of(tubes: Tubes) -> Floats:
+    """Return everyone's row of vectors."""
+    rows = np.tile(NO_VECTORS, (len(tubes.actors), 1))
+    for row, actor in zip(rows, tubes.actors, strict=True):
+        for name, values in {**tubes.features, **actor.features}.items():
+            if name in _COLUMNS and len(values) >= (width := VECTOR_WIDTHS[name]):
+                row[_COLUMNS[name]][:-1], row[_COLUMNS[name]][-1] = values[:width], 1
+    return np.where(np.abs(rows) < 1e4, rows, 0)
+
+
+class Windows(NamedTuple):
+    """Poses (n, STEPS, 21, 3) and rows of vectors (n, STEPS, width), oldest step first."""
+
+    poses: Floats
+    vectors: Floats
+
+    def vector(self, name: str) -> Floats:
+        """Return a view of one vector's values and its flag."""
+        return self.vectors[..., _COLUMNS[name]]
+
+
 @dataclass
 class Track:
-    """One actor's poses, with the times at which they were measured."""
+    """One actor's poses, with the times at which they were measured. Vectors may be left out."""
 
     stamps: list[float] = field(default_factory=list)
     poses: list[Floats] = field(default_factory=list)
+    vectors: list[Floats] = field(default_factory=list)
 
-    def add(self, stamp: float, pose: Floats) -> None:
-        """Append a pose, unless it is one that was held over from an earlier frame."""
-        if not self.stamps or stamp > self.stamps[-1] + SHORTEST_GAP_SECONDS:
+    def takes(self, stamp: float) -> bool:
+        """Tell a new pose from one that was held over from an earlier frame."""
+        return not self.stamps or stamp > self.stamps[-1] + SHORTEST_GAP_SECONDS
+
+    def add(self, stamp: float, pose: Floats, vectors: Floats) -> None:
+        """Append a pose, if it is new."""
+        if self.takes(stamp):
             self.stamps.append(stamp)
             self.poses.append(pose)
+            self.vectors.append(vectors)
 
     def trim(self) -> None:
         """Drop the poses that no later window can reach."""
         first = max(bisect_right(self.stamps, self.stamps[-1] - WINDOW_SECONDS) - 1, 0)
-        del self.stamps[:first], self.poses[:first]
+        del self.stamps[:first], self.poses[:first], self.vectors[:first]
 
 
 class Timeline:
@@ -105,10 +148,13 @@ class Timeline:
             start = stamps[-1][-1] + 10 * WINDOW_SECONDS
         self._stamps = np.concatenate(stamps)
         self._poses = np.array([pose for track in tracks for pose in track.poses])
+        self._vectors = np.array(
+            [row for track in tracks for row in track.vectors or [NO_VECTORS] * len(track.stamps)]
+        )
         self.bounds = np.cumsum([0, *map(len, stamps)])
 
-    def windows(self, ends: Sequence[int] | np.ndarray, speed: float | Floats = 1.0) -> Floats:
-        """Return the windows (n, STEPS, 21, 3) that end at the given poses, oldest step first.
+    def windows(self, ends: Sequence[int] | np.ndarray, speed: float | Floats = 1.0) -> Windows:
+        """Return the windows that end at the given poses.
 
         Args:
             ends: Indices of poses. Nothing later than a window's end enters it.
@@ -125,4 +171,5 @@ class Timeline:
         windows = later + share[..., None, None] * (self._poses[before] - later)
         covered = exact | ((after > 0) & (gap <= LONGEST_GAP_SECONDS))
         known = (windows[..., 2] == 1) & covered[..., None]
-        return np.asarray(windows * known[..., None])
+        vectors = self._vectors[np.where(exact, after, before)]
+        return Windows(windows * known[..., None], vectors * covered[..., None])

@@ -58,6 +58,8 @@ def _actor(actor: ActorProgress, stamp: float) -> dict[str, Any]:
             for forecast in actor.upcoming
         },
         "target_id": actor.target_id,
+        "at_robot": actor.at_robot,
+        "hand": actor.hand,
     }
 
 
@@ -69,4 +71,6 @@ def _intent(act: str, intent: ActorIntent | None) -> dict[str, Any]:
         "normal": _number(intent.normal),
         "hidden": _number(intent.hidden),
         "overt": _number(intent.overt),
+        "engaging": bool(intent.engaging),
+        "cues": {cue: _number(weight) for cue, weight in intent.cue_weights.items()},
     }

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
+from action_understanding.body import ATTENTION_MAP, EYES, POOLED_WIDTH, TURNED_AWAY
 from action_understanding.records import IDLE, ActorProgress, Intent, Observation, Progress, Tubes
 
 if TYPE_CHECKING:
@@ -70,6 +71,7 @@ def draw_overlay(
         else {}
     )
     for actor in tubes.actors:
+        canvas.draw_attention(actor)
         canvas.draw_body(actor)
     if seconds is not None:
         canvas.draw_card([_Line(f"{seconds:.2f} s")], 0, image.shape[0])
@@ -90,7 +92,7 @@ def _action_lines(actor_id: int, state: ActorProgress | None, stamp: float) -> l
     if state is None or state.action == IDLE:
         return [_Line(f"#{actor_id}", colour)]
     lines = [
-        _Line(f"#{actor_id} {state.action}", colour),
+        _Line(f"#{actor_id} {state.action}{' with robot' * state.at_robot}", colour),
         _Line(colour=colour, fill=state.progress),
         _Line(f"{state.progress:.0%} {state.phase}".strip()),
     ]
@@ -130,6 +132,19 @@ class _Canvas:
         for one, other in BONES:
             if seen[one] and seen[other]:
                 cv2.line(self.image, points[one], points[other], colour, self._stroke, cv2.LINE_AA)
+
+    def draw_attention(self, actor: Observation) -> None:
+        """Draw the gaze as a line, and tint where it lands, if the tubes carry those."""
+        colour = _colour(actor.actor_id)
+        heat = np.nan_to_num(actor.features.get("attention", np.zeros(0))[POOLED_WIDTH:])
+        if heat.size == np.prod(ATTENTION_MAP):
+            cells = (heat.reshape(*ATTENTION_MAP, 1).clip(0, 0.4) * colour).astype(np.uint8)
+            cv2.add(self.image, cv2.resize(cells, (self._width, self._height)), self.image)
+        gaze = np.asarray(actor.features.get("gaze", ()), float)
+        if len(gaze) >= 3 and gaze[2] > TURNED_AWAY:
+            eyes = actor.keypoints[EYES, :2].mean(axis=0)
+            ends = self.point(eyes), self.point(eyes + gaze[:2] * 0.15 * np.ptp(actor.box[1::2]))
+            cv2.arrowedLine(self.image, *ends, WHITE, self._weight, cv2.LINE_AA, tipLength=0.25)
 
     def draw_card(self, lines: list[_Line], x: int, bottom: int) -> None:
         """Draw lines of text as near as there is room to a bottom left corner."""

@@ -6,45 +6,54 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.intent.windows import (
-    BOX,
+from action_understanding.body import (
     EARS,
     ELBOWS,
     EYES,
     HEAD,
     HIPS,
-    KEYPOINTS,
+    MIRRORED,
+    SHOULDERS,
+    WRISTS,
+)
+from action_understanding.intent.windows import (
+    BOX,
     NEIGHBOUR,
     POINTS,
-    SHOULDERS,
     STEPS,
-    WRISTS,
+    VECTOR_WIDTHS,
     Timeline,
+    Windows,
 )
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from action_understanding.records import Floats
-
-LEFT_FOR_RIGHT = [0, *(i + 1 if i % 2 else i - 1 for i in range(1, KEYPOINTS)), 17, 18, 19, 20]
+LEFT_FOR_RIGHT = [*MIRRORED, *range(len(MIRRORED), POINTS)]
 
 SPEED = 1.5
 ZOOM = 2.0
 PAN_DIAGONALS = 0.2
 ROLL_RADIANS = 0.04
 LATE_SHARE = 0.25
+UNREAD_SHARE = 0.25
+POOLED = ("attention", "scene", "looks")
+POOLED_NOISE = 0.4
+"""About their own spread between places, or a few recordings would be learnt by heart."""
+
 MISSING_SHARES = ((HEAD, 0.15), (slice(ELBOWS.start, WRISTS.stop), 0.1), (NEIGHBOUR, 0.2))
 
 
 def augmented_windows(
     timeline: Timeline, ends: NDArray[np.intp], random: np.random.Generator
-) -> Floats:
+) -> Windows:
     """Return the windows that end at the given poses, each changed in its own way."""
     n = len(ends)
-    windows = timeline.windows(ends, SPEED ** random.uniform(-1, 1, (n, 1)))
+    cut = timeline.windows(ends, SPEED ** random.uniform(-1, 1, (n, 1)))
+    windows = cut.poses
     mirrored = random.random(n) < 0.5
     windows[mirrored] = windows[mirrored][:, :, LEFT_FOR_RIGHT] * np.array([-1, 1, 1])
+    cut.vector("gaze")[mirrored, :, 0] *= -1
     known = windows[..., 2] > 0
     # As complex numbers, zoom and roll are one multiplication.
     points = windows[..., 0] + 1j * windows[..., 1]
@@ -54,10 +63,17 @@ def augmented_windows(
     points += random.uniform(-PAN_DIAGONALS, PAN_DIAGONALS, (n, 1, 1)).astype(np.float32)
 
     first = np.where(random.random(n) < LATE_SHARE, random.integers(STEPS - 2, size=n), 0)
-    known &= (np.arange(STEPS) >= first[:, None])[..., None]
+    in_view = (np.arange(STEPS) >= first[:, None])[..., None]
+    known &= in_view
+    for name in VECTOR_WIDTHS:
+        cut.vector(name)[random.random(n) < UNREAD_SHARE] = 0
+    for name in POOLED:
+        pooled = cut.vector(name)[..., :-1]
+        pooled += random.normal(0, POOLED_NOISE, (n, 1, pooled.shape[-1]))
     for part, share in MISSING_SHARES:
         known[random.random(n) < share, :, part] = False
-    return np.stack([points.real * known, points.imag * known, known], axis=-1, dtype=np.float32)
+    poses = np.stack([points.real * known, points.imag * known, known], axis=-1, dtype=np.float32)
+    return Windows(poses, cut.vectors * in_view)
 
 
 def _change_pose_model(points: NDArray[np.complex64], random: np.random.Generator) -> None:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from action_understanding.body import HEAD, KEYPOINTS, SHOULDERS, head_direction
 from action_understanding.datasets.mint_rvae import MintRecording
-from action_understanding.intent.cues import gaze_direction
 from action_understanding.intent.network import HIDDEN, NORMAL
-from action_understanding.intent.windows import BOX, HEAD, KEYPOINTS, NEIGHBOUR, SHOULDERS, Track
+from action_understanding.intent.windows import BOX, NEIGHBOUR, Track
 from action_understanding.training.intent import Episode, Moment
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ NEAR_BOX_DIAGONALS = (0.3, 0.9)
 def engage_episodes(recordings: Sequence[MintRecording]) -> list[Episode]:
     """Return each recording as an episode, with invented people who plainly do not engage.
 
-    The set's label marks intent and not the act, so it trains `hidden`, and `overt` stays masked.
+    The set's label marks intent and not the act, so it trains `hidden`.
     """
     random = np.random.default_rng(0)
     episodes = []
@@ -45,7 +45,7 @@ def _counterexamples(episode: Episode, random: np.random.Generator) -> Iterator[
         if len(track.stamps) < 20:
             continue
         stamps, poses = np.array(track.stamps), np.array(track.poses)
-        toward = gaze_direction(poses[..., 0].T, poses[..., 1].T)[2]
+        toward = head_direction(poses[..., 0].T, poses[..., 1].T)[2]
         has_head = poses[:, HEAD, 2].all(axis=1)
         normal = np.array(
             [m.label == NORMAL for m in episode.moments if m.candidates[0][0] == actor_id]
@@ -87,4 +87,4 @@ def _brought_near(
 
 def _invented(source: Episode, stamps: Floats, poses: Floats, chosen: Mask) -> Episode:
     moments = [Moment(NORMAL, ((1, int(index)),)) for index in np.flatnonzero(chosen)]
-    return Episode(source.group, {1: Track(stamps.tolist(), list(poses))}, moments, invented=True)
+    return Episode(source.group, {1: Track(stamps.tolist(), list(poses))}, moments, auxiliary=True)

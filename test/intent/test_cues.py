@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from action_understanding.intent.cues import gaze_direction, gaze_range, measure_cues
+from action_understanding.body import head_direction
+from action_understanding.intent.cues import gaze_range, measure_cues
 from action_understanding.intent.windows import Timeline, Track, poses_of
 
 from .people import frame, person
@@ -13,16 +14,15 @@ from .people import frame, person
 
 def attention(*actors):
     timeline = Timeline([Track([0.0], [poses_of(frame(0, *actors))[0]])])
-    on_robot, _, on_person, on_hands, *_ = measure_cues(timeline.windows([0]))["attention"].tokens[
-        0, -1
-    ]
+    cue = measure_cues(timeline.windows([0]), ["attention"], ())["attention"]
+    on_robot, _, on_person, on_hands, *_ = cue.tokens[0, -1]
     return {"robot": on_robot, "person": on_person, "hands": on_hands}
 
 
 @given(st.floats(-170, 170))
 def test_gaze_follows_the_head_all_the_way_round(degrees):
     x, y, _ = poses_of(frame(0, person(0, 4, head_turn=degrees)))[0].T
-    right, _, toward = gaze_direction(x, y)
+    right, _, toward = head_direction(x, y)
     assert math.degrees(math.atan2(right, toward)) == pytest.approx(degrees, abs=3)
 
 

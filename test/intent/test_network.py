@@ -58,6 +58,22 @@ def test_every_layer_shapes_the_answer():
         assert np.abs(changed - logits).max() > 1e-5, name
 
 
+@pytest.mark.parametrize(
+    ("modules", "unused"),
+    [
+        ((), {"graph", "action", "edge", "relationship"}),
+        (("graph",), {"relationship"}),
+        (("reasoning",), {"graph", "action", "edge"}),
+    ],
+)
+def test_a_module_that_is_left_out_has_no_effect(modules, unused):
+    weights, cues = drawn(0)
+    logits = reason(np, weights, cues, modules).logits
+    for name in (name for name in weights if name.endswith("weight")):
+        changed = reason(np, weights | {name: -weights[name]}, cues, modules).logits
+        assert np.array_equal(changed, logits) == (name.split(".")[0] in unused), name
+
+
 def test_each_node_is_joined_to_the_most_similar_one_present():
     nodes = np.array([[1, 0], [0.9, 0.5], [0, 1]])
     assert nearest_neighbours(np, nodes, np.ones(3)).tolist() == [[0, 1, 0], [1, 0, 0], [0, 1, 0]]

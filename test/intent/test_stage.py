@@ -9,8 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from action_understanding.errors import SettingError
 from action_understanding.intent import IntentStage
+from action_understanding.intent.model import Prediction
 from action_understanding.intent.windows import Timeline
+from action_understanding.settings import IntentSettings
 from action_understanding.training.intent import Episode
 
 from .people import approacher, film, frame, person
@@ -137,8 +140,55 @@ def test_without_a_head_the_body_carries_all_the_weight():
 
     last = answers(film(headless, seconds=2))[-1]
     assert last.valid
-    assert last.cue_weights == pytest.approx({"motion": 1, "gaze": 0, "attention": 0})
-    assert min(answers(film(approacher, seconds=2))[-1].cue_weights.values()) > 0
+    assert in_use(last) == {"motion"}
+    assert in_use(answers(film(lambda t: person(0, 3, turn=180), seconds=2))[-1]) == {"motion"}
+    assert in_use(answers(film(approacher, seconds=2))[-1]) == {"motion", "gaze", "attention"}
+
+
+def in_use(answer):
+    assert sum(answer.cue_weights.values()) == pytest.approx(1, abs=1e-4)
+    return {cue for cue, weight in answer.cue_weights.items() if weight}
+
+
+def test_emotion_counts_only_when_it_is_turned_on_and_any_cue_can_be_turned_off():
+    def smiling(time):
+        return replace(approacher(time), features={"expression": np.eye(7)[3]})
+
+    def cues_used(**settings):
+        stage = IntentStage(IntentSettings(**settings))
+        return in_use([stage.update(tubes) for tubes in film(smiling, seconds=2)][-1].actors[0])
+
+    assert cues_used() == {"motion", "gaze", "attention"}
+    assert cues_used(cues=("emotion",)) == {"motion", "emotion"}
+    with pytest.raises(SettingError, match="no cue voice"):
+        IntentSettings(cues=("voice",))
+
+
+def test_a_measured_gaze_is_believed_over_the_keypoints():
+    def looking(*gaze):
+        return scores(film(lambda t: replace(person(0, 2.5), features={"gaze": np.array(gaze)})))
+
+    assert looking(0, 0, 1, 2)[-1] > looking(1, 0, 0, 2)[-1] + 0.05
+
+
+def test_engaging_ignores_a_blip_and_outlasts_a_dip():
+    script = [0.1] * 5 + [0.9] + [0.1] * 4 + [0.9] * 5 + [0.1] * 3 + [0.5] * 10 + [0.1] * 8
+
+    class Scripted:
+        act, cues = "engage", ("motion",)
+        scores = iter(script)
+
+        def predict(self, _):
+            score = next(self.scores)
+            one = np.ones((1, 1))
+            return Prediction(np.array([[1 - score, score, 0]]), one, np.array([True]), one)
+
+    stage = IntentStage()
+    stage.model = Scripted()
+    flags = [
+        stage.update(frame(i / 5, person(0, 3))).actors[0].engaging for i in range(len(script))
+    ]
+    assert np.flatnonzero(flags).tolist() == list(range(12, 33))
 
 
 def test_an_empty_frame_gives_an_empty_answer():

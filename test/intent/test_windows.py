@@ -16,7 +16,7 @@ def track_at(stamps):
 @given(st.lists(st.floats(0.03, 1.0), min_size=1, max_size=40))
 def test_steady_motion_is_recovered_from_uneven_stamps(gaps):
     stamps = np.cumsum(gaps)
-    x, _, known = Timeline([track_at(stamps)]).windows([len(stamps) - 1])[0, :, 0].T
+    x, _, known = Timeline([track_at(stamps)]).windows([len(stamps) - 1]).poses[0, :, 0].T
     times = stamps[-1] - 0.2 * np.arange(24, -1, -1)
     assert known[times > stamps[0] + 1e-3].all()
     assert not known[times < stamps[0] - 1e-3].any()
@@ -24,7 +24,7 @@ def test_steady_motion_is_recovered_from_uneven_stamps(gaps):
 
 
 def test_nothing_is_made_up_across_a_long_gap_or_from_another_track():
-    known = Timeline([track_at([0, 1, 2]), track_at([0, 0.2, 2.2])]).windows([5])[0, :, 0, 2]
+    known = Timeline([track_at([0, 1, 2]), track_at([0, 0.2, 2.2])]).windows([5]).poses[0, :, 0, 2]
     assert np.flatnonzero(known).tolist() == [13, 14, 24]
 
 

@@ -6,7 +6,7 @@ import torch
 
 from action_understanding.errors import LabelError
 from action_understanding.intent import IntentStage
-from action_understanding.training.intent import labelled_episodes, train_intent
+from action_understanding.training.intent import Parts, labelled_episodes, train_intent
 from action_understanding.training.intent_labels import frame_targets, is_anonymous
 
 from ..intent.people import film, grabber, person, recording
@@ -93,8 +93,21 @@ def test_a_cue_or_class_that_was_never_trained_stays_masked():
 
     stage = IntentStage(model=train_intent(two_episodes(headless, (0, 3)), "grab", 2).model)
     [answer] = stage.update(film(grabber(0))[0]).actors
-    assert answer.cue_weights == pytest.approx({"motion": 1, "gaze": 0, "attention": 0})
+    assert answer.cue_weights["motion"] == pytest.approx(1)
     assert answer.hidden == 0
+
+
+def test_an_act_that_only_the_face_betrays_is_learnt_from_the_expression_unless_that_is_left_out():
+    def poker_body(time):
+        expression = np.eye(7)[0 if time < 3 or time > 10 else 2 if time < 8 else 5]
+        return replace(person(0, 3), features={"expression": expression})
+
+    episodes = two_episodes(poker_body, (8, 10))
+    trained = train_intent(episodes, "grab", 80)
+    assert trained.model.features == ("expression",)
+    assert (trained.probabilities.argmax(axis=1) == trained.labels).mean() > 0.85
+    without = train_intent(episodes, "grab", 2, parts=Parts(("gaze",), modules=())).model
+    assert (without.cues, without.features, without.modules) == (("motion", "gaze"), (), ())
 
 
 def test_data_that_cannot_be_validated_is_refused():
