@@ -8,16 +8,19 @@
     device: "auto"
     # The person detector: a Hugging Face hub id or a folder, prepared by `setup`.
     detector: "facebook/detr-resnet-50"
-    # Named vectors to compute for each actor, beyond the pose: appearance.
+    # Named vectors to compute beyond the pose and the hands: appearance, attention, expression,
+    # facial_actions, gaze, looks, scene.
     features: [""]
     # The detector score needed to start a track. From 0.05 to 1.0.
     detection_threshold: 0.85
-    # Seconds between detections while people are followed and nothing else moves. From 0.0 to 60.0.
+    # Most seconds between detections while something is unexplained. In a calm scene the wait grows
+    # to four times this. From 0.0 to 60.0.
     detection_interval: 1.0
     # Seconds after its frame at which a detection is merged, or as soon as it is ready. From 0.0 to
     # 2.0.
     detection_delay: 0.2
-    # Least seconds between poses of one person; 0 measures it in every frame. From 0.0 to 0.5.
+    # Least seconds between poses of one person, and half that between poses of someone who is far
+    # and still. 0 measures everyone in every frame. From 0.0 to 0.5.
     pose_interval: 0.06
     # Seconds for which someone out of sight keeps their id. From 0.0 to 30.0.
     occlusion_time: 2.0
@@ -28,6 +31,10 @@
     reliability: "auto"
     # Degrees clockwise that turn the camera's picture upright: 0, 90, 180 or 270. From 0 to 270.
     rotation: 0
+    # The CameraInfo topic, for positions in metres. By default the one beside the image.
+    camera_info: ""
+    # A 16UC1 or 32FC1 depth topic that is aligned to the image, for exact distances.
+    depth: ""
     # A vision_msgs/Detection2DArray topic to find people by, in place of `detector`.
     detections: ""
     # The values of `class_id` that mean a person on that topic.
@@ -55,6 +62,12 @@
   ros__parameters:
     # A shipped intent model's name, or a model file.
     model: "engage"
+    # The cues to use beside motion, of those that the model has: gaze, attention, emotion, scene.
+    # The others are not computed.
+    cues: ["gaze", "attention", "scene"]
+    # The `hidden` plus `overt` that turns `engaging` on. It goes off below two thirds of it. From
+    # 0.05 to 1.0.
+    engaging_threshold: 0.6
     # Configure and activate at once. Turn it off under a lifecycle manager.
     autostart: true
     # Seconds of wall time without usable input, after which the input counts as stopped. From 0.05

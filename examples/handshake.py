@@ -16,7 +16,7 @@ def move_arm(motion: str) -> None:
 def shake_hands(people: Client, any_target: bool) -> None:
     """Ready the arm when someone means to engage, and meet their hand if they offer it."""
     while not (
-        any(person.hidden + person.overt > 0.5 for person in people.intents)
+        any(person.engaging for person in people.intents)
         or any(person.action == "handshake" for person in people.actors)
     ):
         time.sleep(0.02)
@@ -28,7 +28,9 @@ def shake_hands(people: Client, any_target: bool) -> None:
     if not (offer.due and offer.actor):
         move_arm(f"rest ({offer.outcome.name})")
         return
-    move_arm(f"reach, to arrive in {max(offer.time_left, 0.0):.2f} s")
+    place = offer.actor.contact_position  # In the camera's optical frame; None without camera_info.
+    where = f" at {place.point.round(2)} m" if place else ""
+    move_arm(f"reach, to arrive in {max(offer.time_left, 0.0):.2f} s{where}")
 
     # This returns at once if the hand is withdrawn, the person is lost or the camera stops.
     release = people.wait_for_event(

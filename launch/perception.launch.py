@@ -14,11 +14,13 @@ from launch_ros.parameter_descriptions import ParameterValue
 from action_understanding.errors import SettingError
 from action_understanding.ros.executables import UNUSABLE_CONFIGURATION
 from action_understanding.ros.features import needed_features, parameters_in_file
-from action_understanding.settings import IntentSettings, ProgressSettings
+from action_understanding.settings import MOTION, IntentSettings, ProgressSettings, cue_names
 from launch import Action, LaunchContext, LaunchDescription
 
 ARGUMENTS = {
     "image": ("image", "The camera's Image or CompressedImage topic."),
+    "camera_info": ("", "The CameraInfo topic, if it is not the one beside the image."),
+    "depth": ("", "A depth topic that is aligned to the image, for exact distances."),
     "detections": ("", "A vision_msgs/Detection2DArray topic, in place of the built-in detector."),
     "source": ("", "A video, a bag or a webcam's number, to play in place of a camera."),
     "topic": ("", "The image topic to play, when the bag has several."),
@@ -29,11 +31,12 @@ ARGUMENTS = {
     "device": ("", "Where the networks run: auto, cpu, cuda or cuda:N."),
     "progress_model": ("", "A shipped progress model's name, or a model file."),
     "intent_model": ("", "A shipped intent model's name, or a model file."),
+    "cues": ("", "The intent cues to compute, such as gaze,attention,emotion, or none."),
     "use_sim_time": ("", "Follow /clock: true or false."),
 }
 
 PARAMETERS: dict[str, dict[str, tuple[str, type]]] = {
-    "tube_node": {"device": ("device", str), "detections": ("detections", str)},
+    "tube_node": {name: (name, str) for name in ("device", "detections", "camera_info", "depth")},
     "progress_node": {"model": ("progress_model", str)},
     "intent_node": {"model": ("intent_model", str)},
     "source_node": {
@@ -70,6 +73,8 @@ def _nodes(context: LaunchContext) -> list[Action]:
         }
         if name == "tube_node" and features:
             values["features"] = features
+        if name == "intent_node" and given["cues"]:
+            values["cues"] = list(cue_names(given["cues"])) or [MOTION]
         nodes.append(
             Node(
                 package="action_understanding",
@@ -94,9 +99,14 @@ def _features(given: dict[str, str], files: list[Path]) -> list[str]:
         values = parameters_in_file(files[0], f"{namespace}/{node}") if files else {}
         return values.get(name, default)
 
+    cues = from_file("intent_node", "cues", IntentSettings.cues)
+    intent = IntentSettings(
+        given["intent_model"] or from_file("intent_node", "model", IntentSettings.model),
+        cue_names(given["cues"] or " ".join(cues)),
+    )
     needed = needed_features(
-        given["progress_model"] or from_file("progress_node", "model", ProgressSettings().model),
-        given["intent_model"] or from_file("intent_node", "model", IntentSettings().model),
+        given["progress_model"] or from_file("progress_node", "model", ProgressSettings.model),
+        intent,
     )
     return sorted(needed.union(from_file("tube_node", "features", ())) - {""})
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from array import array
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from action_understanding import records
 from action_understanding.interfaces.origin import Origin
-from action_understanding.interfaces.reading import PHASE_KINDS
+from action_understanding.interfaces.reading import HANDS, LOCATION_SOURCES, PALMS, PHASE_KINDS
 
 if TYPE_CHECKING:
     from action_understanding.records import Floats
@@ -31,15 +32,17 @@ class MessageBuilder:
                 keypoints=_flat(actor.keypoints),
                 pose_3d=_flat(actor.pose_3d),
                 pose_age=_number(actor.pose_age),
-                features=[
-                    self._types.Feature(name=name, values=array("f", _flat(values).tobytes()))
-                    for name, values in actor.features.items()
-                ],
+                features=self._features({**actor.features, **_palms(actor)}),
+                **self._locations(position=actor.position),
             )
             for actor in tubes.actors
         ]
         return self._types.TubeArray(
-            **origin.fields, width=tubes.width, height=tubes.height, actors=actors
+            **origin.fields,
+            width=tubes.width,
+            height=tubes.height,
+            actors=actors,
+            features=self._features(tubes.features),
         )
 
     def progress_message(self, progress: records.Progress, origin: Origin) -> Any:
@@ -71,7 +74,13 @@ class MessageBuilder:
             phase_kind=PHASE_KINDS.index(actor.phase_kind),
             passed=list(actor.passed),
             upcoming=upcoming,
+            hand=HANDS.index(actor.hand),
             **self._target(actor),
+            **self._locations(
+                position=actor.position,
+                hand_position=actor.hand_position,
+                contact_position=actor.contact_position,
+            ),
         )
 
     def event_message(
@@ -98,6 +107,7 @@ class MessageBuilder:
                 normal=_number(actor.normal),
                 hidden=_number(actor.hidden),
                 overt=_number(actor.overt),
+                engaging=bool(actor.engaging),
                 cue_weights=[
                     self._types.CueWeight(cue=cue, weight=_number(weight))
                     for cue, weight in actor.cue_weights.items()
@@ -106,6 +116,24 @@ class MessageBuilder:
             for actor in intent.actors
         ]
         return self._types.HiddenIntentArray(**origin.fields, act=intent.act, actors=actors)
+
+    def _features(self, vectors: Mapping[str, Floats]) -> list[Any]:
+        return [
+            self._types.Feature(name=name, values=array("f", _flat(values).tobytes()))
+            for name, values in vectors.items()
+        ]
+
+    def _locations(self, **places: records.Location | None) -> dict[str, Any]:
+        messages = {}
+        for name, place in places.items():
+            if place and np.isfinite(place.point).all():
+                message = messages[name] = self._types.Location(
+                    source=LOCATION_SOURCES.index(place.source) + 1,
+                    covariance=_flat(place.covariance),
+                )
+                x, y, z = place.point.tolist()
+                message.point = type(message.point)(x=x, y=y, z=z)
+        return messages
 
     def _target(self, actor: records.ActorProgress) -> dict[str, int]:
         if actor.at_robot:
@@ -117,6 +145,14 @@ class MessageBuilder:
     def _box_message(self, box: Floats) -> Any:
         x1, y1, x2, y2 = map(_number, box)
         return self._types.Box(x1=x1, y1=y1, x2=x2, y2=y2)
+
+
+def _palms(actor: records.Observation) -> dict[str, Floats]:
+    rows = [
+        [LOCATION_SOURCES.index(palm.source) + 1, *palm.point, *palm.covariance.flat]
+        for palm in actor.palms or ()
+    ]
+    return {PALMS: np.array(rows)} if rows else {}
 
 
 def _number(value: float) -> float:

@@ -14,7 +14,12 @@ if TYPE_CHECKING:
     from action_understanding.records import Floats
 
 PHASE_KINDS: tuple[records.PhaseKind, ...] = ("none", "telic", "atelic")
-"""In the order of the message's `PHASE_` constants."""
+HANDS: tuple[records.Hand, ...] = ("unknown", "left", "right", "both")
+LOCATION_SOURCES: tuple[records.LocationSource, ...] = ("body_size", "depth")
+"""In the order of the messages' constants. The sources count from 1."""
+
+PALMS = "palms"
+"""The named vector in which both palms' locations travel."""
 
 
 def tubes_record(message: Any) -> records.Tubes:
@@ -23,19 +28,33 @@ def tubes_record(message: Any) -> records.Tubes:
         raise SourceError("the tubes give no image size: set width and height")
     if len({actor.actor_id for actor in message.actors} - {0}) != len(message.actors):
         raise SourceError("an actor_id is 0 or repeated: give each actor its own, from 1")
-    actors = tuple(
-        records.Observation(
-            actor.actor_id,
-            _checked(_box_record(actor.box)),
-            _checked(actor.keypoints).reshape(17, 3),
-            _checked(actor.pose_3d).reshape(17, 3),
-            float(_checked(actor.pose_age)),
-            {feature.name: _checked(feature.values) for feature in actor.features},
-        )
-        for actor in message.actors
+    return records.Tubes(
+        Origin.of(message).seconds,
+        message.width,
+        message.height,
+        tuple(map(_observation, message.actors)),
+        message.epoch,
+        _vectors(message.features),
     )
-    stamp = Origin.of(message).seconds
-    return records.Tubes(stamp, message.width, message.height, actors, message.epoch)
+
+
+def _observation(actor: Any) -> records.Observation:
+    features, palms = _vectors(actor.features), None
+    if len(values := features.pop(PALMS, ())) == 26:
+        left, right = (
+            _place(int(row[0]), row[1:4], row[4:]) for row in np.reshape(values, (2, -1))
+        )
+        palms = (left, right) if left and right else None
+    return records.Observation(
+        actor.actor_id,
+        _checked(_box_record(actor.box)),
+        _checked(actor.keypoints).reshape(17, 3),
+        _checked(actor.pose_3d).reshape(17, 3),
+        float(_checked(actor.pose_age)),
+        features,
+        _location(actor.position),
+        palms,
+    )
 
 
 def progress_record(message: Any) -> records.Progress:
@@ -66,6 +85,10 @@ def actor_record(actor: Any) -> records.ActorProgress:
         upcoming=upcoming,
         target_id=actor.target_id,
         at_robot=actor.target == actor.TARGET_ROBOT,
+        hand=HANDS[actor.hand],
+        position=_location(actor.position),
+        hand_position=_location(actor.hand_position),
+        contact_position=_location(actor.contact_position),
     )
 
 
@@ -79,10 +102,28 @@ def intent_record(message: Any) -> records.Intent:
             hidden=actor.hidden,
             overt=actor.overt,
             cue_weights={entry.cue: entry.weight for entry in actor.cue_weights},
+            engaging=actor.engaging,
         )
         for actor in message.actors
     )
     return records.Intent(Origin.of(message).seconds, message.act, actors)
+
+
+def _vectors(features: Any) -> dict[str, Floats]:
+    return {feature.name: _checked(feature.values) for feature in features}
+
+
+def _location(message: Any) -> records.Location | None:
+    point = message.point
+    return _place(message.source, (point.x, point.y, point.z), message.covariance)
+
+
+def _place(source: int, point: Any, covariance: Any) -> records.Location | None:
+    if not 1 <= source <= len(LOCATION_SOURCES):
+        return None
+    return records.Location(
+        _checked(point), _checked(covariance).reshape(3, 3), LOCATION_SOURCES[source - 1]
+    )
 
 
 def _box_record(box: Any) -> Floats:

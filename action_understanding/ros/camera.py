@@ -14,14 +14,17 @@ IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage"
 
 
 class Camera:
-    """Subscribes to `image`, raw or compressed, reliably where that is possible.
+    """Subscribes to images, raw or compressed, reliably where that is possible.
 
     Best effort matches every publisher, but loses a large image whenever it loses one of its
     fragments. A reliable subscription gets those again, and matches reliable publishers only.
     """
 
-    def __init__(self, node: ManagedNode, reliability: str, take: Callable[[Any], None]) -> None:
-        self.topic: str = node.resolve_topic_name("image")
+    def __init__(
+        self, node: ManagedNode, name: str, reliability: str, take: Callable[[Any], None]
+    ) -> None:
+        self.topic: str = node.resolve_topic_name(name)
+        self._name = name
         self.reliable = reliability == "reliable"
         self._node = node
         self._automatic = reliability == "auto"
@@ -75,5 +78,5 @@ class Camera:
     def _subscribe(self) -> None:
         policy = ReliabilityPolicy.RELIABLE if self.reliable else ReliabilityPolicy.BEST_EFFORT
         self._subscription = self._node.create_subscription(
-            self._type, "image", self._take, QoSProfile(depth=2, reliability=policy)
+            self._type, self._name, self._take, QoSProfile(depth=2, reliability=policy)
         )

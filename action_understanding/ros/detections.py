@@ -19,7 +19,8 @@ from rclpy.qos import qos_profile_sensor_data
 
 from action_understanding.boxes import centre, extent
 from action_understanding.errors import SettingError
-from action_understanding.records import Frame, Tubes
+from action_understanding.networks.picture import Picture
+from action_understanding.records import Tubes
 from action_understanding.ros.managed_node import ManagedNode
 from action_understanding.ros.origin import Origin, clock_now, to_stamp
 from action_understanding.ros.settings import CameraSettings, DetectionSettings
@@ -110,7 +111,7 @@ class OutsideDetector:
             "start that detector, or leave detections empty"
         )
 
-    def __call__(self, frame: Frame) -> Detections:
+    def __call__(self, frame: Picture) -> Detections:
         """Wait for the detections of this image, or of the next one that the detector takes."""
         rows = self._people(self._await_message(frame.stamp))
         height, width = frame.image.shape[:2]

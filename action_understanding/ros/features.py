@@ -11,13 +11,14 @@ import yaml
 
 from action_understanding.errors import SettingError
 from action_understanding.model_file import ModelFile
+from action_understanding.settings import IntentSettings
 
 
-def needed_features(progress_model: str, intent_model: str) -> set[str]:
-    """Return the named vectors that these two models read."""
+def needed_features(progress_model: str, intent: IntentSettings) -> set[str]:
+    """Return the named vectors that these two models read, with the cues that are on."""
     return {
         *ModelFile.load(progress_model, "progress").features,
-        *ModelFile.load(intent_model, "intent").features,
+        *intent.features.intersection(ModelFile.load(intent.model, "intent").features),
     }
 
 

@@ -37,7 +37,7 @@ def run_graph(process: Process, parameters: Mapping[str, Mapping[str, Any]]) -> 
     progress = process.add(ProgressNode(**options("progress_node")))
     intent = process.add(IntentNode(**options("intent_node")))
     features = needed_features(
-        progress.settings[ProgressSettings].model, intent.settings[IntentSettings].model
+        progress.settings[ProgressSettings].model, intent.settings[IntentSettings]
     )
     # A recording starts again with this process, so its people get the same short ids each time.
     first_id = 1 if played and not played.isdecimal() else None

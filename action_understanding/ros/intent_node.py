@@ -36,5 +36,5 @@ class IntentNode(TubeConsumer):
         self._stage.reset()
 
     def details(self) -> dict[str, object]:
-        """Name the model."""
-        return {"model": self._stage.settings.model}
+        """Name the model and its cues in use."""
+        return {"model": self._stage.settings.model, "cues": ", ".join(self._stage.model.cues)}

@@ -8,6 +8,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 
 from action_understanding.msg import ActionEvent, ActionProgressArray, HiddenIntentArray
+from action_understanding.msg import ActorProgress as ActorMessage
 from action_understanding.records import IDLE, ActorProgress, Frame, Intent
 from action_understanding.ros.conversion import intent_record, progress_record
 from action_understanding.ros.origin import BILLION, Origin, to_nanoseconds
@@ -70,7 +71,12 @@ class Narrator(Node):  # type: ignore[misc]
 
     def _on_event(self, event: ActionEvent) -> None:
         when = self._elapsed(Origin.of(event).seconds)
-        print(f"{when}  person {event.actor_id}  {event.action} event: {event.name}", flush=True)
+        whom = {
+            ActorMessage.TARGET_ROBOT: " with the robot",
+            ActorMessage.TARGET_ACTOR: f" with person {event.target_id}",
+        }
+        what = f"{event.action}{whom.get(event.target, '')}"
+        print(f"{when}  person {event.actor_id}  {what}, event: {event.name}", flush=True)
 
     def _on_intent(self, message: HiddenIntentArray) -> None:
         self._intent = intent_record(message)

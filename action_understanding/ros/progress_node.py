@@ -6,11 +6,14 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Any
 
+from visualization_msgs.msg import MarkerArray
+
 from action_understanding.msg import ActionEvent, ActionProgressArray
 from action_understanding.progress import ProgressStage
 from action_understanding.records import ActorProgress, Event, Tubes
 from action_understanding.ros.conversion import event_message, progress_message
 from action_understanding.ros.event_server import EventServer
+from action_understanding.ros.markers import markers_message
 from action_understanding.ros.origin import Origin
 from action_understanding.ros.tube_consumer import TubeConsumer
 from action_understanding.settings import ProgressSettings
@@ -33,6 +36,7 @@ class ProgressNode(TubeConsumer):
         }
         self._events = self.add_publisher(resources, ActionEvent, "action_events", 100)
         self._progress = self.add_publisher(resources, ActionProgressArray, "action_progress", 10)
+        self._markers = self.add_publisher(resources, MarkerArray, "action_markers", 2)
 
     def process(self, tubes: Tubes, origin: Origin) -> None:
         """Publish everyone's progress, and answer the goals that are due."""
@@ -44,6 +48,8 @@ class ProgressNode(TubeConsumer):
         self._running = running
         self._progress.publish(progress_message(progress, origin))
         self._server.observe(progress, origin)
+        if self._markers.get_subscription_count():
+            self._markers.publish(markers_message(progress, origin.header))
 
     def restart(self) -> None:
         """Abort every action."""

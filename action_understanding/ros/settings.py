@@ -43,6 +43,12 @@ class CameraSettings(Settings):
         "Degrees clockwise that turn the camera's picture upright: 0, 90, 180 or 270.",
         (0, 270),
     )
+    camera_info: str = setting(
+        "", "The CameraInfo topic, for positions in metres. By default the one beside the image."
+    )
+    depth: str = setting(
+        "", "A 16UC1 or 32FC1 depth topic that is aligned to the image, for exact distances."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

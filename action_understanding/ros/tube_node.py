@@ -16,6 +16,7 @@ from action_understanding.records import Frame
 from action_understanding.ros.camera import Camera
 from action_understanding.ros.conversion import tubes_message
 from action_understanding.ros.detections import VISION, OutsideDetector, detections_message
+from action_understanding.ros.geometry import Geometry
 from action_understanding.ros.managed_node import ManagedNode
 from action_understanding.ros.newest import NewestWorker
 from action_understanding.ros.origin import Origin, clock_now, to_stamp
@@ -23,6 +24,7 @@ from action_understanding.ros.overlay import Overlay
 from action_understanding.ros.settings import CameraSettings, DetectionSettings
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import decode_image, rotate
+from action_understanding.sources.depth import in_optical_frame
 from action_understanding.tubes import TubeStage
 
 IDS_PER_SECOND = 100
@@ -76,7 +78,9 @@ class TubeNode(ManagedNode):
             self._outside.listen(resources)
         self._worker = NewestWorker(self._process, "tubes")
         resources.callback(self._worker.close)
-        self._camera = Camera(self, self.settings[CameraSettings].reliability, self._on_image)
+        self._geometry = Geometry(self, self.resolve_topic_name("image"), resources)
+        reliability = self.settings[CameraSettings].reliability
+        self._camera = Camera(self, "image", reliability, self._on_image)
         resources.callback(self._camera.close)
 
     def watch(self) -> None:
@@ -84,6 +88,7 @@ class TubeNode(ManagedNode):
         if self._outside:
             self._outside.follow_publishers()
         self._camera.follow_publishers()
+        self._geometry.follow_publishers()
         self._overlay.follow_subscribers()
 
     def describe_silence(self) -> str:
@@ -102,11 +107,12 @@ class TubeNode(ManagedNode):
         }
 
     def warning(self) -> str:
-        """Tell of people who are left out."""
+        """Tell of people who are left out, and of positions that are."""
         if self._outside and self._outside.complaint:
             return self._outside.complaint
         count = self._stage.unfollowed
-        return f"{count} of the people in view are not followed: raise max_actors" if count else ""
+        left_out = f"{count} of the people in view are not followed: raise max_actors"
+        return left_out if count else self._geometry.complaint
 
     def _stage_settings(self) -> TubeSettings:
         return replace(self.settings[TubeSettings], features=self._features)
@@ -124,12 +130,15 @@ class TubeNode(ManagedNode):
         try:
             image = rotate(decode_image(message), rotation)
             self._stage.settings = self._stage_settings()
-            tubes = self._stage.update(Frame(origin.seconds, image))
+            frame = self._geometry.complete(Frame(origin.seconds, image), origin)
+            tubes = self._stage.update(frame)
             if tubes is None:
                 self.health.dropped += 1
                 return
             origin = replace(origin, epoch=tubes.epoch)
-            result = tubes_message(tubes, origin)
+            result = tubes_message(in_optical_frame(tubes, rotation), origin)
+            if frame.camera_matrix is not None:
+                result.camera_matrix = frame.camera_matrix.ravel()
             result.rotation, result.unfollowed = rotation, self._stage.unfollowed
             self._overlay.hold(image, tubes, origin)
             self._tubes.publish(result)
