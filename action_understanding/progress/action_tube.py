@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.progress.target import ROBOT
+from action_understanding.progress.target import NOBODY, ROBOT
 from action_understanding.records import ActorProgress, Event, Forecast
 
 if TYPE_CHECKING:
@@ -33,6 +33,11 @@ URGENCY = 1.8
 
 IDLE_DOUBT = 0.6
 """Whatever the progress, being idle may take only this share of the doubt that is allowed."""
+
+EARLIEST_REACH = 0.2
+REACH_DOUBT = 1.6
+REACH_IDLE = 1.0
+"""A reach is of use only before its contact, so from this share of it on more doubt is allowed."""
 
 NEARLY_DONE = 0.75
 TOO_LATE = 0.85
@@ -82,27 +87,16 @@ class ActionTracker:
         best = int(belief[:-1].argmax())
 
         events = []
-        if tube := self._tube:
-            latest_end = estimate.times[tube.index][-1, 2]
-            replaced = best != tube.index and belief[best] >= max(REPLACE, threshold)
-            done = tube.progress >= NEARLY_DONE and tube.passed == len(estimate.times[tube.index])
-            stopped = belief[tube.index] < KEEP and belief[-1] > 0.5
-            if replaced or stopped or (done and latest_end < -OVERRUN):
-                events.append(self._close(tube, stamp, "end" if done else "aborted"))
-                self._just_ended = tube.index if done else None
+        if (tube := self._tube) and (
+            name := self._closing(tube, best, belief, estimate, threshold)
+        ):
+            events.append(self._close(tube, stamp, name))
+            self._just_ended = tube.index if name == "end" else None
         if self._just_ended is not None and (
             belief[self._just_ended] < KEEP or estimate.progress[self._just_ended] < 0.4
         ):
             self._just_ended = None
-        overdue = min(max(estimate.progress[best] - 0.25, -0.2), 0.2)
-        if (
-            self._tube is None
-            and belief[best] >= threshold - URGENCY * overdue
-            and belief[-1] <= IDLE_DOUBT * (1 - threshold)
-            and best != self._just_ended
-            and estimate.progress[best] < TOO_LATE
-            and self._age >= SETTLING_SECONDS
-        ):
+        if self._tube is None and self._may_start(best, belief, estimate, threshold):
             self._tube = _Tube(best, next(self._action_ids))
             events.append(self._event(self._tube, stamp, "start"))
 
@@ -113,7 +107,7 @@ class ActionTracker:
             earliest, expected, latest = np.maximum.accumulate(
                 estimate.times[tube.index]
             ).T.tolist()
-            tube.targets[aim()] += 1
+            tube.targets[aim() if action.aimed else NOBODY] += 1
             ((target, _),) = tube.targets.most_common(1)
             self._report = replace(
                 self._report,
@@ -130,6 +124,37 @@ class ActionTracker:
                 at_robot=target == ROBOT and action.at_robot,
             )
         return events
+
+    def _may_start(self, best: int, belief: Floats, estimate: Estimate, threshold: float) -> bool:
+        progress, doubt = estimate.progress[best], 1 - threshold
+        if best == self._just_ended or progress >= TOO_LATE or self._age < SETTLING_SECONDS:
+            return False
+        reach = self._actions[best].reach
+        if reach and progress < reach:
+            return bool(
+                progress >= EARLIEST_REACH * reach
+                and 1 - belief[best] <= REACH_DOUBT * doubt
+                and belief[-1] <= REACH_IDLE * doubt
+            )
+        overdue = min(max(progress - 0.25, -0.2), 0.2)
+        return bool(
+            belief[best] >= threshold - URGENCY * overdue and belief[-1] <= IDLE_DOUBT * doubt
+        )
+
+    def _closing(
+        self, tube: _Tube, best: int, belief: Floats, estimate: Estimate, threshold: float
+    ) -> str | None:
+        """Return the event that closes the tube now, if one does."""
+        phases = self._actions[tube.index].phases
+        # Waving and the like are complete whenever they stop, and are never overdue.
+        open_ended = not phases[-1].telic
+        done = tube.passed == len(phases) and (open_ended or tube.progress >= NEARLY_DONE)
+        replaced = best != tube.index and belief[best] >= max(REPLACE, threshold)
+        stopped = belief[tube.index] < KEEP and belief[-1] > 0.5
+        overdue = done and not open_ended and estimate.times[tube.index][-1, 2] < -OVERRUN
+        if not (replaced or stopped or overdue):
+            return None
+        return "end" if done else "aborted"
 
     def advance(self, stamp: float, frame_seconds: float) -> list[Event]:
         """Move on to a frame, and fire the events that fall nearer to it than to the next."""

@@ -13,6 +13,9 @@ import numpy as np
 if TYPE_CHECKING:
     from action_understanding.records import Floats
 
+CONTACT = "contact"
+"""The event at which a partner must have their hand in place."""
+
 
 @dataclass(frozen=True)
 class Phase:
@@ -31,6 +34,7 @@ class Action:
         phases: The durative phases between them, so one fewer.
         durations: The prototype: each phase's mean length in seconds over the training set.
         at_robot: Whether it was taught with people who aimed it at the camera.
+        aimed: Whether it can be aimed at anyone, which sitting down cannot.
     """
 
     name: str
@@ -38,6 +42,7 @@ class Action:
     phases: tuple[Phase, ...]
     durations: tuple[float, ...] = ()
     at_robot: bool = False
+    aimed: bool = True
 
     @cached_property
     def boundaries(self) -> Floats:
@@ -48,6 +53,11 @@ class Action:
     def telic(self) -> bool:
         """Whether any phase is telic, so that there is progress to learn."""
         return any(phase.telic for phase in self.phases)
+
+    @property
+    def reach(self) -> float | None:
+        """The progress at `contact`, for an action that opens with a reach towards it."""
+        return float(self.boundaries[1]) if self.events[1] == CONTACT else None
 
     def progress(self, event_times: Floats, times: Floats) -> Floats:
         """Return the true progress at `times` in an instance whose events are at `event_times`.

@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from action_understanding.errors import ModelError
-from action_understanding.progress.features import pose_inputs, posture, time_inputs, with_depth
+from action_understanding.progress.features import (
+    hand_inputs,
+    pose_inputs,
+    posture,
+    time_inputs,
+    with_depth,
+)
 from action_understanding.progress.network import TIME_SCALE, Heads, event_offsets, step
 
 if TYPE_CHECKING:
@@ -96,6 +102,8 @@ class Estimator:
     def _read(self, name: str, samples: Sequence[Sample], elapsed: Floats) -> Floats:
         if name == "noise":
             return self._random.standard_normal((len(samples), NOISE_WIDTH), np.float32)
+        if name == "hand":
+            return np.array([hand_inputs(sample.actor) for sample in samples])
         if name == "appearance":
             return project_appearance(self._model.scaling["fc6"], [s.actor for s in samples])
         now = posture(*paired_keypoints(samples))

@@ -10,16 +10,32 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from action_understanding.body import (
+    ACROSS,
+    ALONG,
+    ANKLES,
+    CURL,
+    EARS,
+    HIPS,
+    KNEES,
+    NOSE,
+    PALM,
+    SCALE,
+    SEEN,
+    SHOULDERS,
+    THUMB,
+    WRISTS,
+    hands_of,
+)
+
 if TYPE_CHECKING:
     from action_understanding.records import Floats, Observation
 
-NOSE, EARS, SHOULDERS, HIPS = 0, slice(3, 5), slice(5, 7), slice(11, 13)
-WRISTS, KNEES, ANKLES = slice(9, 11), slice(13, 15), slice(15, 17)
 LEFT, RIGHT = slice(5, 17, 2), slice(6, 17, 2)
-MIRRORED = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9, 12, 11, 14, 13, 16, 15]
 
 TORSO_METRES = 0.5
 TIME_WIDTH = 2
+HAND_INPUTS = 22
 
 FRAME = 3
 """A posture starts with the hips' x and y and the body's size, in pixels."""
@@ -114,6 +130,30 @@ def pose_inputs(now: Floats, before: Floats, elapsed: Floats) -> Floats:
     speeds = np.concatenate([forward, np.abs(travel[..., :1]), travel, change[..., FRAME:]], -1)
     # Squashing keeps one wild pose from swamping the state.
     return np.concatenate([now[..., FRAME:].clip(-4, 4), np.tanh(speeds / 4)], axis=-1)
+
+
+def hand_inputs(actor: Observation) -> Floats:
+    """Describe the one measured hand and its arm, alike for left and right. All zero for none."""
+    hands = hands_of(actor)
+    side = int(hands[:, SEEN].argmax())
+    hand, inputs = hands[side], np.zeros(HAND_INPUTS, np.float32)
+    if hand[SEEN] <= 0:
+        return inputs
+    points = with_depth(actor)
+    _, size, _ = body_frame(points)
+    outward = np.array([1 - 2 * side, 1, 1])
+    shoulder, elbow, wrist = points[5 + side : 11 : 2]
+    arm = np.array([elbow[:2], wrist[:2], wrist[:2] + hand[PALM]]) - shoulder[:2]
+    inputs[:9] = (
+        *(arm * outward[:2] / size).ravel(),
+        *(points[7 + side : 11 : 2, 3] - shoulder[3]),
+        hand[SEEN],
+    )
+    if hand[SCALE] > 0:
+        along, across = hand[ALONG] * outward, hand[ACROSS] * outward
+        magnified = np.log(hand[SCALE] * TORSO_METRES / size)
+        inputs[9:] = 1, magnified, *along, *across, *np.cross(along, across), *hand[[CURL, THUMB]]
+    return inputs.clip(-3, 3)
 
 
 def time_inputs(elapsed: Floats) -> Floats:

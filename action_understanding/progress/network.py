@@ -23,7 +23,7 @@ class Architecture:
     """The network's shape.
 
     Attributes:
-        inputs: Among `pose`, `appearance` and, as a control, `noise`.
+        inputs: Among `pose`, `hand`, `appearance` and, as a control, `noise`.
         widths: The units in each layer after FC7.
         recurrent: LSTMs, or else the plain layers of ProgressNet Static.
         shortcuts: FC8 reads every layer, where in the paper it reads the last.

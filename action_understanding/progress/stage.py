@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from action_understanding.progress.action_tube import ActionTracker
 from action_understanding.progress.estimator import Estimate, Estimator
 from action_understanding.progress.model import ProgressModel
-from action_understanding.progress.sampling import Sampler
+from action_understanding.progress.reach import Reach
+from action_understanding.progress.sampling import Sample, Sampler
 from action_understanding.progress.target import aimed_at
-from action_understanding.records import Event, Progress, Tubes
+from action_understanding.records import ActorProgress, Event, Progress, Tubes
 from action_understanding.settings import ProgressSettings
 
 
@@ -43,6 +45,7 @@ class ProgressStage:
         self._estimator = Estimator(self.model)
         self._sampler = Sampler()
         self._trackers: dict[int, ActionTracker] = {}
+        self._reaches: dict[int, Reach] = {}
         self._last: Tubes | None = None
         self.estimates: dict[int, Estimate] = {}
 
@@ -78,7 +81,27 @@ class ProgressStage:
             tracker = self._trackers[actor.actor_id]
             events += tracker.advance(stamp, frame_seconds)
             actors.append(tracker.report(stamp, actor.box))
-        return Progress(stamp, tuple(actors), tuple(events))
+        return Progress(stamp, self._place(actors, tubes, samples), tuple(events))
+
+    def _place(
+        self, reports: list[ActorProgress], tubes: Tubes, samples: list[Sample]
+    ) -> tuple[ActorProgress, ...]:
+        """Add where everyone is, and which hand acts where."""
+        self._reaches = {
+            r.action_id: self._reaches.get(r.action_id) or Reach() for r in reports if r.action_id
+        }
+        seen = {actor.actor_id: actor for actor in tubes.actors}
+        steps = {sample.actor.actor_id: sample.elapsed for sample in samples}
+        placed = []
+        for report, actor in zip(reports, tubes.actors, strict=True):
+            if actor.position:
+                report = replace(report, position=actor.position)
+            if reach := self._reaches.get(report.action_id):
+                if actor.actor_id in steps:
+                    reach.observe(actor, steps[actor.actor_id])
+                report = reach.place(report, actor, seen.get(report.target_id), tubes.stamp)
+            placed.append(report)
+        return tuple(placed)
 
     def _drop(self, actor_ids: Iterable[int], stamp: float) -> list[Event]:
         events = []

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.progress.features import MIRRORED, body_frame
+from action_understanding.body import HIPS, MIRRORED, SHOULDERS
+from action_understanding.progress.features import body_frame
 
 if TYPE_CHECKING:
     from action_understanding.records import Floats
@@ -21,6 +22,44 @@ LOOSENESS = np.repeat([0.2, 0.6, 1, 0.2, 0.4, 0.6], 2).astype(np.float32)[:, Non
 
 ALONE = 0.1
 CUT_OFF = 0.15
+WIDEST_TURN = 0.7
+NO_HAND = 0.1
+
+
+def turn(
+    own: Floats, partner: Floats, random: np.random.Generator, *, to_camera: bool
+) -> tuple[Floats, Floats]:
+    """Return one window's keypoints (steps, 17, 4) as seen from further round.
+
+    With `to_camera` the actor comes to face it, and the camera takes the partner's place.
+    """
+    both = np.stack([own, partner])
+    hips, sizes, facings = body_frame(both)
+    angle = random.uniform(-WIDEST_TURN, WIDEST_TURN)
+    if to_camera:
+        angle = 0.5 * angle + 1.3 * np.median(facings[0])
+        both[1] = 0
+    size = np.median(sizes[0])
+    across, up = ((both[..., :2] - hips[..., None, :]) / size).transpose(3, 0, 1, 2)
+    # BlazePose tilts everyone towards the camera, which a turn would show as a lean.
+    tilt = both[..., SHOULDERS, 3].mean(axis=-1, keepdims=True)
+    tilted = -tilt * up.clip(-1.5, 1)
+    depth = both[..., 3] - tilted
+    cos, sin = np.cos(angle), np.sin(angle)
+    middle = np.median(hips[0, :, 0])
+    path = (both[..., HIPS, 0].mean(axis=-1, keepdims=True) - middle) * cos
+    present = both[..., 2].any(axis=-1, keepdims=True)
+    both[..., 0] = (middle + path + (across * cos + depth * sin) * size) * present
+    both[..., 3] = (depth * cos - across * sin + tilted) * present
+    return both[0], both[1]
+
+
+def disturb_hands(hands: Floats, random: np.random.Generator) -> Floats:
+    """Return hand inputs (windows, steps, width) with other errors, and some windows without."""
+    windows, _, width = hands.shape
+    noise = 0.04 * random.standard_normal(hands.shape, np.float32)
+    noise += random.normal(0, 0.06, (windows, 1, width))
+    return np.asarray((hands + noise) * (hands != 0) * (random.random((windows, 1, 1)) > NO_HAND))
 
 
 def disturb(own: Floats, partner: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:

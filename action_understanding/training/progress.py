@@ -19,7 +19,7 @@ from action_understanding.progress.model import ProgressModel
 from action_understanding.training.actions_file import define_actions
 from action_understanding.training.progress_batches import Batch, BatchSource
 from action_understanding.training.progress_learner import Learner
-from action_understanding.training.progress_memory import Rehearsal, remember
+from action_understanding.training.progress_memory import REHEARSED_INPUTS, Rehearsal, remember
 from action_understanding.training.progress_tracks import (
     Track,
     aimed_at_robot,
@@ -65,7 +65,7 @@ def train_progress(
     added = [a for a in define_actions(labels, {**known, **kept}) if a.name not in kept]
     frontal = aimed_at_robot(recordings)
     actions = tuple(
-        replace(action, at_robot=action.at_robot or action.name in frontal)
+        replace(action, at_robot=action.at_robot or (action.aimed and action.name in frontal))
         for action in (*kept.values(), *added)
     )
     recipe = replace(recipe, architecture=older.architecture) if older else recipe
@@ -124,7 +124,8 @@ def train_progress(
         weights = {name: np.stack([member[name] for member in chosen]) for name in chosen[0]}
         return ProgressModel(actions, recipe.architecture, scaling, weights)
 
-    memory = remember(tracks, actions) if recipe.architecture.inputs == ("pose",) else {}
+    inputs = set(recipe.architecture.inputs)
+    memory = remember(tracks, actions) if inputs <= REHEARSED_INPUTS else {}
     memory.update(older.memory if older else {})
     return Trained(
         replace(assemble(members), memory=memory, notes={"recipe": asdict(recipe)}),

@@ -5,20 +5,15 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from action_understanding.body import MIRRORED
 from action_understanding.progress.estimator import NOISE_WIDTH
-from action_understanding.progress.features import (
-    MIRRORED,
-    body_frame,
-    pose_inputs,
-    posture,
-    time_inputs,
-)
+from action_understanding.progress.features import body_frame, pose_inputs, posture, time_inputs
 from action_understanding.progress.network import TIME_SCALE, event_offsets
-from action_understanding.training.pose_augmentation import disturb
+from action_understanding.training.pose_augmentation import disturb, disturb_hands, turn
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -28,8 +23,6 @@ if TYPE_CHECKING:
     from action_understanding.training.progress_recipe import Recipe
     from action_understanding.training.progress_tracks import Performance, Track
 
-T = TypeVar("T")
-
 USUAL_STEP = 1 / 15
 STEP_SECONDS = (USUAL_STEP,) * 6 + (1 / 12.5, 1 / 10, 1 / 10, 1 / 7.5, 1 / 25)
 LONGEST_WINDOW = 150
@@ -38,12 +31,14 @@ AFTERMATH = 0.4
 """Seconds past the end during which progress and times are still taught."""
 
 SHORTEST_MARGIN = 0.12
+LEAST_IDLE = 0.6
 IDLE_SHARE = 0.4
 WAITING_SHARE = 0.12
 """Windows in which someone stands ready and never acts, so that waiting is no sign of an action."""
 
 STILL_IDLE = 0.12
-"""Up to this progress an action often looks like nothing yet, so its class is not taught."""
+STILL_IDLE_REACH = 0.2
+"""Up to this progress, or this share of a reach, an action looks like nothing and is not taught."""
 
 BLUR = 0.12
 """Nor is it for twice these seconds after the end, which people label loosely."""
@@ -86,17 +81,20 @@ class BatchSource:
         performed = [(track, p) for track in tracks for p in track.performances]
         by_action = ([tp for tp in performed if tp[1].action == a] for a in range(len(actions)))
         self._performed = [pairs for pairs in by_action if pairs]
-        self._action_odds = np.cumsum(np.sqrt([len(pairs) for pairs in self._performed]))
+        self._odds = [np.cumsum([track.weight for track, _ in pairs]) for pairs in self._performed]
+        self._action_odds = np.cumsum(np.sqrt([odds[-1] for odds in self._odds]))
         idle = np.array([_idle_seconds(track) for track in tracks])
-        self._idle = [track for track, seconds in zip(tracks, idle, strict=True) if seconds > 1]
+        self._idle = [
+            track for track, seconds in zip(tracks, idle, strict=True) if seconds > LEAST_IDLE
+        ]
         # People beside an action are the look-alikes that matter, so they outweigh all the
         # groups with nothing in them.
         busy = {track.group for track, _ in performed}
         beside = np.array([track.group in busy for track in self._idle], bool)
-        weights = np.sqrt(idle[idle > 1])
+        weights = np.sqrt(idle[idle > LEAST_IDLE]) * [track.weight for track in self._idle]
         for part, share in ((beside, 2), (~beside, 1)):
             weights[part] *= share / (weights[part].sum() or 1)
-        self._idle_odds = np.cumsum(weights) / (weights.sum() or 1)
+        self._idle_odds = np.cumsum(weights)
         self._bystanders = [t for t in tracks if t.group in busy and len(t.stamps) > 30]
         seconds = np.quantile([p.times[-1] - p.times[0] for _, p in performed], 0.8)
         margin = 0.6 if self._idle else 0.1
@@ -122,26 +120,26 @@ class BatchSource:
             np.full((*shape, self._offsets[-1]), np.nan, np.float32),
             np.zeros(windows, bool),
         )
-        own, partner, appearance, clocks = map(
-            np.array, zip(*(self._window(batch, row) for row in range(windows)), strict=True)
-        )
+        *drawn, vectors = zip(*(self._window(batch, row) for row in range(windows)), strict=True)
+        own, partner, clocks = map(np.array, drawn)
         elapsed = np.diff(clocks, prepend=clocks[:, :1])
         parts = [time_inputs(elapsed)]
         for name in self._recipe.architecture.inputs:
             if name == "pose":
                 now = posture(*disturb(own, partner, self._random))
                 parts.append(pose_inputs(now, np.roll(now, 1, axis=1), elapsed))
-            elif name == "appearance":
-                parts.append(appearance)
-            else:
+            elif name == "noise":
                 parts.append(self._random.standard_normal((*shape, NOISE_WIDTH), np.float32))
+            else:
+                values = np.array([window[name] for window in vectors])
+                parts.append(disturb_hands(values, self._random) if name == "hand" else values)
         inputs = np.concatenate(parts, axis=-1, dtype=np.float32)
         return Batch(
             inputs, batch.classes, batch.taught, batch.progress, batch.times, batch.resumable
         )
 
-    def _window(self, batch: Batch, row: int) -> tuple[Floats, Floats, Floats, Floats]:
-        """Fill one row's targets, and return its keypoints, appearance and clock."""
+    def _window(self, batch: Batch, row: int) -> tuple[Floats, Floats, Floats, dict[str, Floats]]:
+        """Fill one row's targets, and return its keypoints, its clock and its other inputs."""
         random = self._random
         track, first = self._choose()
         speed = np.exp(random.uniform(*np.log(self._recipe.speeds)))
@@ -149,18 +147,19 @@ class BatchSource:
         gaps = pace * (1 + 0.5 * random.poisson(0.6 * (random.random() < 0.2), self._steps))
         moments = first + (np.cumsum(gaps) - gaps[0]) * speed
         # The speed also drifts within the window, or else a clock would do after the first second.
-        sway, turn, phase = random.uniform((0, 1, 0), (0.25, 3, 2 * np.pi))
+        sway, swing, phase = random.uniform((0, 1, 0), (0.25, 3, 2 * np.pi))
 
         def clock(moment: Floats) -> Floats:
-            return np.asarray((moment + sway / turn * np.sin(turn * moment + phase)) / speed)
+            return np.asarray((moment + sway / swing * np.sin(swing * moment + phase)) / speed)
 
         now = clock(moments)
         for performance in track.performances:
             if performance.times[0] <= moments[-1] and performance.times[-1] + AFTERMATH >= first:
                 self._teach(batch, row, performance.action, clock(performance.times), now)
-        for start, end in track.doubtful:
-            batch.classes[row, (moments >= start) & (moments <= end)] = UNKNOWN
         folded, known = _fold(track, moments)
+        for start, end in track.doubtful:
+            untaught = batch.taught[row] == UNKNOWN
+            batch.classes[row, (folded >= start) & (folded <= end) & untaught] = UNKNOWN
         batch.classes[row, ~known] = batch.taught[row, ~known] = UNKNOWN
         batch.times[row, ~known] = np.nan
         batch.resumable[row] = batch.taught[row, 0] == UNKNOWN
@@ -168,20 +167,26 @@ class BatchSource:
         place = np.interp(folded, track.stamps, np.arange(len(track.stamps)))
         own, partner = _between(track.own, place), _between(track.partner, place)
         idle = (batch.taught[row] == UNKNOWN).all()
-        if self._bystanders and random.random() < (0.3 * idle if partner.any() else 0.7):
+        vectors = {name: each[place.round().astype(int)] for name, each in track.vectors.items()}
+        facing_camera = vectors["hand"].any(axis=1).mean() > 0.5
+        if not facing_camera and random.random() < self._recipe.turn:
+            reaching = any(self._actions[p.action].reach for p in track.performances)
+            own, partner = turn(own, partner, random, to_camera=reaching and random.random() < 0.2)
+        alone = 0.15 if facing_camera else 0.7
+        if self._bystanders and random.random() < (0.3 * idle if partner.any() else alone):
             partner = self._stand_in(own, moments)
-        return own, partner, track.appearance[place.round().astype(int)], now
+        return own, partner, now, vectors
 
     def _choose(self) -> tuple[Track, float]:
         """Return a track and the moment at which the window begins: the paper's crop."""
         random = self._random
         if self._idle and random.random() < IDLE_SHARE:
-            track = self._idle[int(np.searchsorted(self._idle_odds, random.random() * 0.999999))]
+            track = self._idle[self._draw(self._idle_odds)]
             return track, random.uniform(
                 track.stamps[0], max(track.stamps[-1] - 1, track.stamps[0])
             )
-        action = int(np.searchsorted(self._action_odds, random.random() * self._action_odds[-1]))
-        track, performance = self._pick(self._performed[action])
+        action = self._draw(self._action_odds)
+        track, performance = self._performed[action][self._draw(self._odds[action])]
         start, end = performance.times[[0, -1]]
         has_margin = track.performances[0].times[0] - track.stamps[0] >= SHORTEST_MARGIN
         if has_margin and random.random() < WAITING_SHARE:
@@ -195,8 +200,8 @@ class BatchSource:
             first = start - LONGEST_LEAD_IN * random.random() ** 1.5
         return track, min(first if has_margin else max(first, track.stamps[0]), track.stamps[-1])
 
-    def _pick(self, options: Sequence[T]) -> T:
-        return options[int(self._random.integers(len(options)))]
+    def _draw(self, summed_odds: Floats) -> int:
+        return int(np.searchsorted(summed_odds, self._random.random() * summed_odds[-1]))
 
     def _teach(self, batch: Batch, row: int, place: int, times: Floats, now: Floats) -> None:
         started = now >= times[0] - 1e-6
@@ -204,7 +209,9 @@ class BatchSource:
         batch.classes[row, started & (now <= times[-1] + 1e-6)] = place
         batch.taught[row, taught] = place
         batch.progress[row, taught] = self._actions[place].progress(times, now[taught])
-        blurred = (batch.progress[row] < STILL_IDLE) | (np.abs(now - times[-1] - BLUR) < BLUR)
+        reach = self._actions[place].reach
+        unclear = STILL_IDLE_REACH * reach if reach else STILL_IDLE
+        blurred = (batch.progress[row] < unclear) | (np.abs(now - times[-1] - BLUR) < BLUR)
         batch.classes[row, taught & blurred] = UNKNOWN
         batch.times[row, taught] = np.nan
         events = slice(self._offsets[place], self._offsets[place + 1])
@@ -212,16 +219,17 @@ class BatchSource:
 
     def _stand_in(self, own: Floats, moments: Floats) -> Floats:
         """Return someone from elsewhere, mostly face to face, so that company says little."""
-        random, other = self._random, self._pick(self._bystanders)
+        random = self._random
+        other = self._bystanders[random.integers(len(self._bystanders))]
         since = bounce(moments - moments[0] + random.uniform(0, 60), float(np.ptp(other.stamps)))
         place = np.interp(other.stamps[0] + since, other.stamps, np.arange(len(other.stamps)))
         partner = _between(other.own, place)
         (hips, other_hips), sizes, facings = body_frame(np.array([own[0], partner[0]]))
-        side, turn = np.where((facings > 0) == (random.random(2) < 0.8), 1, -1)
+        side, heading = np.where((facings > 0) == (random.random(2) < 0.8), 1, -1)
         offset = side * (1.8 + 5 * random.random() ** 2), random.uniform(-0.4, 0.4)
-        body = (partner[..., :2] - other_hips) / sizes[1] * (-side * turn, 1)
+        body = (partner[..., :2] - other_hips) / sizes[1] * (-side * heading, 1)
         partner[..., :2] = hips + (body + offset) * sizes[0]
-        return partner[:, MIRRORED] if side == turn else partner
+        return partner[:, MIRRORED] if side == heading else partner
 
 
 def _idle_seconds(track: Track) -> float:

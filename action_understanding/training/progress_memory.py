@@ -15,7 +15,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from action_understanding.progress.features import MIRRORED, body_frame
+from action_understanding.body import MIRRORED
+from action_understanding.progress.features import HAND_INPUTS, body_frame
 from action_understanding.progress.network import Heads, event_offsets, output_width
 from action_understanding.training.progress_batches import USUAL_STEP, BatchSource
 from action_understanding.training.progress_learner import Learner
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
     from action_understanding.records import Floats
     from action_understanding.training.progress_recipe import Recipe
 
-AVERAGES = 4
+AVERAGES = 6
+REHEARSED_INPUTS = {"pose", "hand"}
 MARGIN = 0.3
 TORSO_PIXELS = 60
 UNLIKELY = -6.0
@@ -37,20 +39,35 @@ UNLIKELY = -6.0
 
 
 def remember(tracks: Sequence[Track], actions: Sequence[Action]) -> dict[str, Floats]:
-    """Return each action's averaged keypoints as (averages, actor and partner, steps, 17, 4)."""
+    """Return each action's averaged keypoints as (averages, actor and partner, steps, 17, 4).
+
+    Where hands were measured, `hand/` and the action's name holds those inputs' averages.
+    """
     memory = {}
     for place, action in enumerate(actions):
-        aligned = np.array(
-            [_align(t, p, action) for t in tracks for p in t.performances if p.action == place]
-        )
-        if not len(aligned):
+        aligned = [
+            _align(t, p, action) for t in tracks for p in t.performances if p.action == place
+        ]
+        if not aligned:
             continue
-        averages = []
-        for part in np.array_split(aligned, min(AVERAGES, max(len(aligned) // 4, 1))):
-            present = part[..., 2].any(axis=-1).sum(axis=0)[..., None, None]
-            averages.append(part.sum(axis=0) / np.maximum(present, 1) * (present >= len(part) / 2))
-        memory[action.name] = np.array(averages, np.float32)
+        # Views from the front and from the side must not be averaged together.
+        aligned.sort(key=lambda pair: float(pair[1].any(axis=1).mean()))
+        poses, hands = map(np.array, zip(*aligned, strict=True))
+        parts = np.array_split(np.arange(len(poses)), min(AVERAGES, max(len(poses) // 4, 1)))
+        seen = np.asarray(poses[..., 2:3].any(axis=-2, keepdims=True))
+        memory[action.name] = np.array([_average(poses[part], seen[part]) for part in parts])
+        if hands.any():
+            memory[f"hand/{action.name}"] = np.array(
+                [_average(hands[p], hands[p] != 0) for p in parts]
+            )
     return memory
+
+
+def _average(values: Floats, seen: NDArray[np.bool_]) -> Floats:
+    """Return the mean of what was seen, or zero where most was not."""
+    count = seen.sum(axis=0)
+    mean = values.sum(axis=0) / np.maximum(count, 1)
+    return np.asarray(mean * (count >= len(values) / 2), np.float32)
 
 
 def _timeline(action: Action) -> tuple[Floats, Floats]:
@@ -59,7 +76,7 @@ def _timeline(action: Action) -> tuple[Floats, Floats]:
     return np.arange(0, events[-1] + MARGIN, USUAL_STEP), events
 
 
-def _align(track: Track, performance: Performance, action: Action) -> Floats:
+def _align(track: Track, performance: Performance, action: Action) -> tuple[Floats, Floats]:
     """Put a performance on the prototype's clock, at one size, facing right and right-handed."""
     stamps, events = _timeline(action)
     moments = stamps + np.interp(stamps, events, performance.times - events)
@@ -73,7 +90,7 @@ def _align(track: Track, performance: Performance, action: Action) -> Floats:
         motion = (person[..., :2] - person[:, 11:13, :2].mean(axis=1, keepdims=True)).std(axis=0)
         if motion[[9, 15]].sum() > motion[[10, 16]].sum():
             person[:] = person[:, MIRRORED]
-    return np.asarray(both * present)
+    return both * present, track.vectors["hand"][steps]
 
 
 class Rehearsal:
@@ -119,9 +136,12 @@ def _recall(model: ProgressModel) -> list[Track]:
     tracks = []
     for place, action in enumerate(model.actions):
         stamps, events = _timeline(action)
-        for own, partner in model.memory[action.name]:
+        poses = model.memory[action.name]
+        unmeasured = np.zeros((len(poses), len(stamps), HAND_INPUTS), np.float32)
+        hands = model.memory.get(f"hand/{action.name}", unmeasured)
+        for (own, partner), hand in zip(poses, hands, strict=True):
             performed = (Performance(place, events),)
-            track = Track("memory", stamps, own, partner, np.zeros((len(stamps), 0)), performed)
+            track = Track("memory", stamps, own, partner, {"hand": hand}, performed)
             tracks.append(track)
             if partner[..., 2].any(axis=-1).all():
                 tracks.append(replace(track, own=partner, partner=own, performances=()))

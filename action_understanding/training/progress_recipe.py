@@ -24,6 +24,7 @@ class Recipe:
         members: Networks in the ensemble. Each leaves out other groups, which validate it.
         speeds: The range of the speed augmentation, which the network is not told of.
         crop: The share of windows that begin at a random point inside an action.
+        turn: The share of windows whose poses are turned to another viewpoint, by their depth.
         curriculum: Train on actions with a telic phase, then fit FC8 alone on all of them.
     """
 
@@ -38,6 +39,7 @@ class Recipe:
     input_dropout: float = 0.1
     speeds: tuple[float, float] = (0.75, 1.33)
     crop: float = 0.35
+    turn: float = 0.0
     curriculum: bool = False
     seed: int = 0
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from action_understanding.progress.estimator import paired_keypoints, project_appearance
+from action_understanding.progress.features import hand_inputs
 from action_understanding.progress.sampling import Sample, Sampler
 from action_understanding.progress.target import ROBOT, aimed_at
 from action_understanding.training.actions_file import event_times
@@ -38,17 +39,18 @@ class Track:
 
     Attributes:
         own: Keypoints with their depth (steps, 17, 4), like `partner`.
-        appearance: Shape (steps, width) after FC6; of width 0 if the model reads none.
-        doubtful: Times at which this might be an actor who was lost and given a new id.
+        vectors: By name, the other inputs (steps, width): `hand`, and `appearance` after FC6.
+        doubtful: Times at which this might be acting after all, as when they got a new id.
     """
 
     group: str
     stamps: Floats
     own: Floats
     partner: Floats
-    appearance: Floats
+    vectors: Mapping[str, Floats]
     performances: tuple[Performance, ...]
     doubtful: tuple[tuple[float, float], ...] = ()
+    weight: float = 1.0
 
 
 def build_tracks(
@@ -67,18 +69,16 @@ def build_tracks(
             if len(history) < 3:
                 continue
             stamps, samples = np.array([t for t, _ in history]), [s for _, s in history]
-            performances, doubtful = [], []
+            performances, doubtful = [], list(recording.unsure)
             for instance in sorted(recording.instances, key=lambda i: i.label.start):
                 label, place = instance.label, places[instance.label.action]
                 if actor_id in instance.actor_ids:
                     performances.append(Performance(place, event_times(actions[place], label)))
                 elif label.start < stamps[0] < label.end or not instance.actor_ids:
                     doubtful.append((label.start, label.end))
-            appearance = (
-                np.zeros((len(samples), 0), np.float32)
-                if fc6 is None
-                else project_appearance(fc6, [sample.actor for sample in samples])
-            )
+            vectors = {"hand": np.array([hand_inputs(sample.actor) for sample in samples])}
+            if fc6 is not None:
+                vectors["appearance"] = project_appearance(fc6, [s.actor for s in samples])
             own, partner = paired_keypoints(samples)
             tracks.append(
                 Track(
@@ -86,9 +86,10 @@ def build_tracks(
                     stamps,
                     own,
                     partner,
-                    appearance,
+                    vectors,
                     tuple(performances),
                     tuple(doubtful),
+                    recording.weight,
                 )
             )
     return tracks

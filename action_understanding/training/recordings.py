@@ -37,12 +37,19 @@ class Instance:
 
 @dataclass(frozen=True)
 class Recording:
-    """One source's tubes, with stamps from 0, and its actions. Whatever is not listed is idle."""
+    """One source's tubes, with stamps from 0, and its actions. Whatever is not listed is idle.
+
+    Attributes:
+        unsure: Stretches in which training is not to take anyone for idle.
+        weight: How much more often than another recording training draws on it.
+    """
 
     source: Path
     group: str
     tubes: list[Tubes]
     instances: tuple[Instance, ...]
+    unsure: tuple[tuple[float, float], ...] = ()
+    weight: float = 1.0
 
 
 def load_recordings(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from action_understanding.progress.action_tube import ActionTracker
-from action_understanding.progress.actions import Action
+from action_understanding.progress.actions import Action, Phase
 from action_understanding.progress.estimator import Estimate
 from action_understanding.progress.target import ROBOT
 
@@ -118,3 +118,26 @@ def test_whatever_the_network_says_events_come_once_in_order_and_progress_never_
     for index, (before, after) in enumerate(itertools.pairwise(reports), 1):
         assert before.action_id != after.action_id or after.progress >= before.progress
         assert all(index * STEP <= f.earliest <= f.expected <= f.latest for f in after.upcoming)
+
+
+def test_a_reach_is_announced_before_its_contact_on_less_evidence_than_other_actions():
+    def started(**belief):
+        return bool(play([estimate(**belief, progress=0.15, contact_in=0.7)] * 20)[0])
+
+    assert started(greet=0.7, kick=0.15)
+    assert not started(kick=0.7, greet=0.15)
+
+
+def test_an_open_ended_action_runs_as_long_as_it_is_seen_and_then_ends():
+    wave = Action("wave", ("start", "end"), (Phase("waving", telic=False),), (1.0,))
+    waving = [estimate(kick=1, progress=0.5, end_in=-1)] * 100
+    events, _ = play(waving + IDLE, (ACTIONS[0], wave))
+    assert [event.name for event in events] == ["start", "end"]
+    assert events[-1].stamp > 100 * STEP
+
+
+def test_an_action_that_is_aimed_at_nobody_has_no_target():
+    actions = (replace(ACTIONS[0], aimed=False, at_robot=True), ACTIONS[1])
+    for aim in (lambda: ROBOT, lambda: 3):
+        report = play(greeting(), actions, aim)[1][20]
+        assert (report.action, report.at_robot, report.target_id) == ("greet", False, 0)
