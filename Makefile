@@ -29,7 +29,7 @@ lint: install
 
 benchmark: install
 	$(BIN)/action-understanding setup
-	$(BIN)/python benchmarks/topics.py
+	$(BIN)/python benchmarks/matrix.py
 
 # Rewrites config/perception.yaml and the tables in docs/nodes.md from the settings classes.
 parameters: | $(INSTALLED)

@@ -13,13 +13,14 @@ import sys
 import threading
 import time
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import cv2
+import footage
 import numpy as np
 import psutil
 import rclpy
@@ -27,7 +28,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
-from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from action_understanding.cli.demo import CLIP
@@ -38,34 +39,12 @@ from action_understanding.ros.conversion import image_message
 from action_understanding.ros.features import needed_features
 from action_understanding.ros.origin import to_nanoseconds, to_stamp
 from action_understanding.settings import IntentSettings, ProgressSettings
-from action_understanding.sources import open_source
 
 if TYPE_CHECKING:
     from action_understanding.records import Pixels
 
-MAX_BYTES = 2**30
 START_LIMIT = 120.0
 ONE_NODE = "from action_understanding.ros.executables import main; raise SystemExit(main({!r}))"
-
-
-def load_pictures(options: argparse.Namespace, seconds: float) -> list[Pixels]:
-    """Return the source's start at the camera's rate, letterboxed to its size."""
-    width, height = options.size
-    limit = int(min(MAX_BYTES // (3 * width * height), seconds * options.rate))
-    pictures: list[Pixels] = []
-    start = None
-    with open_source(options.source, options.topic) as source:
-        for frame in source:
-            start = frame.stamp if start is None else start
-            scale = min(width / frame.image.shape[1], height / frame.image.shape[0])
-            shift = (np.array([width, height]) - scale * np.array(frame.image.shape[1::-1])) / 2
-            placing = np.column_stack([scale * np.eye(2), shift])
-            image = np.asarray(cv2.warpAffine(frame.image, placing, (width, height)), np.uint8)
-            due = min(int((frame.stamp - start) * options.rate + 0.01) + 1, limit)
-            pictures += [image] * (due - len(pictures))
-            if len(pictures) >= limit:
-                break
-    return pictures
 
 
 def to_message(picture: Pixels, jpeg: bool) -> Any:
@@ -81,7 +60,7 @@ def running_nodes(count: int, arguments: list[str]) -> Iterator[list[psutil.Pope
     """Run the nodes in one process or in three."""
     commands = [["-m", "action_understanding", "nodes", *arguments]]
     if count == 3:
-        features = sorted(needed_features(ProgressSettings().model, IntentSettings().model))
+        features = sorted(needed_features(ProgressSettings().model, IntentSettings()))
         arguments = [*arguments, "-p", f"features:={features or ['']}"]
         names = ("tube_node", "progress_node", "intent_node")
         commands = [["-c", ONE_NODE.format(name), *arguments] for name in names]
@@ -100,24 +79,48 @@ def _interrupt(process: psutil.Popen) -> None:
         process.send_signal(signal.SIGINT)
 
 
+@dataclass(frozen=True)
+class Reel:
+    """Images that were filmed at `filmed` a second, and are published in a loop at `rate`.
+
+    Attributes:
+        beside: For each image, the messages by topic that are sent with it.
+    """
+
+    images: Sequence[Any]
+    rate: float
+    filmed: float = footage.RATE
+    beside: Sequence[Mapping[str, Any]] = ()
+    began: float = field(default_factory=time.time)
+
+
 class Robot:
     """A camera on its own thread, and a subscriber to both results.
 
     Attributes:
+        reel: What the camera shows. Assign another at any time.
         sent: The stamp of each image, in nanoseconds.
         progress, intent: By stamp, when the result arrived and how many people it held.
     """
 
-    def __init__(self, node: Node, messages: list[Any], options: argparse.Namespace) -> None:
+    def __init__(self, node: Node, jpeg: bool, reliable: bool) -> None:
+        self.jpeg = jpeg
+        self.blank = to_message(np.zeros((48, 64, 3), np.uint8), jpeg)
+        self.reel = Reel([self.blank], footage.RATE)
         self.sent: list[int] = []
         self.progress = self._record(node, ActionProgressArray, "action_progress")
         self.intent = self._record(node, HiddenIntentArray, "hidden_intent")
-        policy = ReliabilityPolicy.RELIABLE if options.reliable else ReliabilityPolicy.BEST_EFFORT
-        self._publisher = node.create_publisher(
-            type(messages[0]), "image", QoSProfile(depth=5, reliability=policy)
-        )
+        policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        self._publishers = {
+            topic: node.create_publisher(kind, topic, QoSProfile(depth=5, reliability=policy))
+            for topic, kind in (
+                ("image", type(self.blank)),
+                ("depth", Image),
+                ("camera_info", CameraInfo),
+            )
+        }
         self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._film, args=(messages, options.rate))
+        self._thread = threading.Thread(target=self._film)
         self._thread.start()
 
     def stop(self) -> None:
@@ -135,14 +138,20 @@ class Robot:
         node.create_subscription(kind, topic, note, 100)
         return heard
 
-    def _film(self, messages: list[Any], rate: float) -> None:
-        start = time.monotonic()
-        for index, message in enumerate(itertools.cycle(messages)):
-            if self._stopped.wait(start + index / rate - time.monotonic()):
-                return
-            self.sent.append(time.time_ns())
-            message.header.stamp = to_stamp(self.sent[-1])
-            self._publisher.publish(message)
+    def _film(self) -> None:
+        while not self._stopped.is_set():
+            reel = self.reel
+            for count in itertools.count():
+                if self._stopped.wait(reel.began + count / reel.rate - time.time()):
+                    return
+                if self.reel is not reel:
+                    break
+                index = int(count * reel.filmed / reel.rate + 1e-6) % len(reel.images)
+                self.sent.append(time.time_ns())
+                beside = reel.beside[index] if reel.beside else {}
+                for topic, message in {**beside, "image": reel.images[index]}.items():
+                    message.header.stamp = to_stamp(self.sent[-1])
+                    self._publishers[topic].publish(message)
 
 
 @dataclass
@@ -154,6 +163,19 @@ class Rig:
     robot: Robot
     processes: list[psutil.Popen]
     start_up: float = 0.0
+
+    def cut_to(
+        self,
+        images: Sequence[Any],
+        rate: float,
+        filmed: float = footage.RATE,
+        beside: Sequence[Mapping[str, Any]] = (),
+    ) -> float:
+        """Begin an epoch by a picture of another size, play these, and return when they start."""
+        self.robot.reel = Reel([self.robot.blank], footage.RATE)
+        self.spin(0.6)
+        self.robot.reel = Reel(images, rate, filmed, beside, time.time() + 0.04)
+        return self.robot.reel.began
 
     def spin(self, seconds: float) -> None:
         """Take results for a while."""
@@ -192,11 +214,13 @@ class Rig:
 
 
 @contextmanager
-def running_rig(count: int, messages: list[Any], options: argparse.Namespace) -> Iterator[Rig]:
-    """Play the messages in a loop to nodes in `count` processes, and wait for the first result."""
-    namespace = f"/benchmark_{os.getpid()}_{count}"
+def running_rig(
+    count: int, parameters: Sequence[str], jpeg: bool = False, reliable: bool = False
+) -> Iterator[Rig]:
+    """Start the nodes in `count` processes, and wait for their first result on a blank picture."""
+    namespace = f"/benchmark_{os.getpid()}_{count}_{jpeg}"
     arguments = ["--ros-args", "-r", f"__ns:={namespace}"]
-    for assignment in options.param:
+    for assignment in parameters:
         arguments += ["-p", assignment]
     with ExitStack() as resources:
         node = Node("robot", namespace=namespace)
@@ -204,7 +228,7 @@ def running_rig(count: int, messages: list[Any], options: argparse.Namespace) ->
         executor = SingleThreadedExecutor()
         resources.callback(executor.shutdown)
         executor.add_node(node)
-        robot = Robot(node, messages, options)
+        robot = Robot(node, jpeg, reliable)
         resources.callback(robot.stop)
         launched = time.monotonic()
         rig = Rig(node, executor, robot, resources.enter_context(running_nodes(count, arguments)))
@@ -228,17 +252,26 @@ def _size(text: str) -> tuple[int, int]:
     return int(width), int(height)
 
 
-def run_benchmark(
-    parser: argparse.ArgumentParser, measure: Callable[[argparse.Namespace], dict[str, Any]]
-) -> dict[str, Any]:
-    """Add the shared options, measure, and print the figures as JSON."""
+def add_source_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare what is played, and to which nodes."""
     parser.add_argument("--source", default=str(CLIP), help="a video or bag")
     parser.add_argument("--topic", help="the image topic, when the bag has several")
+    parser.add_argument("--reliable", action="store_true", help="publish reliably")
+    parser.add_argument("--param", action="append", default=[], metavar="NAME:=VALUE")
+
+
+def add_camera_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare those, and one camera's format."""
+    add_source_arguments(parser)
     parser.add_argument("--size", type=_size, default=(640, 480), metavar="WIDTHxHEIGHT")
     parser.add_argument("--rate", type=positive, default=30.0, help="images a second")
     parser.add_argument("--jpeg", action="store_true", help="publish compressed images")
-    parser.add_argument("--reliable", action="store_true", help="publish reliably")
-    parser.add_argument("--param", action="append", default=[], metavar="NAME:=VALUE")
+
+
+def run_benchmark(
+    parser: argparse.ArgumentParser, measure: Callable[[argparse.Namespace], dict[str, Any]]
+) -> dict[str, Any]:
+    """Read the command line, measure, and print the figures as JSON."""
     parser.add_argument("--out", type=Path, metavar="FILE.json", help="also write the figures here")
     options = parser.parse_args()
     if options.out and options.out.suffix != ".json":
@@ -248,7 +281,11 @@ def run_benchmark(
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
         report = {
-            **{name: value for name, value in vars(options).items() if name != "out"},
+            **{
+                name: value
+                for name, value in vars(options).items()
+                if name not in ("out", "scenes")
+            },
             "machine": platform.machine(),
             "cores": len(os.sched_getaffinity(0)),
             "load_before": round(os.getloadavg()[0], 2),

@@ -15,10 +15,10 @@ import time
 from collections import Counter
 from typing import TYPE_CHECKING, Any
 
-import cv2
+import footage
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from rig import load_pictures, run_benchmark, running_rig, to_message
+from rig import add_camera_arguments, run_benchmark, running_rig, to_message
 
 from action_understanding.msg import ActionEvent, ActionProgressArray
 
@@ -37,20 +37,19 @@ GROWTH_LIMITS = {"memory_rss_mb": 5.0, "latency_p50_ms": 10.0}
 def visit(options: argparse.Namespace) -> list[Pixels]:
     """Return the pictures of one coming and going."""
     staying = VISIT_SECONDS - 2 * SLIDE_SECONDS - EMPTY_SECONDS
-    clip = load_pictures(options, staying)
+    clip = footage.crowd(footage.read(options.source, options.topic), options.size)
     there_and_back = clip + clip[-2:0:-1]
-    stay = [there_and_back[i % len(there_and_back)] for i in range(round(staying * options.rate))]
-    shares = np.linspace(0, 1, round(SLIDE_SECONDS * options.rate))
+    stay = [there_and_back[i % len(there_and_back)] for i in range(round(staying * footage.RATE))]
+    shares = np.linspace(0, 1, round(SLIDE_SECONDS * footage.RATE))
     pictures = [_slide(stay[0], share - 1) for share in shares]
     pictures += stay + [_slide(stay[-1], share) for share in shares]
-    empty: int = round(VISIT_SECONDS * options.rate) - len(pictures)
+    empty: int = round(VISIT_SECONDS * footage.RATE) - len(pictures)
     return pictures + pictures[-1:] * empty
 
 
 def _slide(picture: Pixels, share: float) -> Pixels:
     height, width = picture.shape[:2]
-    shift = np.array([[1, 0, share * width], [0, 1, 0]], np.float32)
-    return np.asarray(cv2.warpAffine(picture, shift, (width, height)), np.uint8)
+    return footage.place(picture, 1, np.array([share * width, 0]), (width, height))
 
 
 def damaged(message: Any, turn: int) -> Any:
@@ -79,7 +78,8 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
                 errors[status.name.rpartition("/")[2]] = int(values["errors"])
 
     minutes = []
-    with running_rig(3, messages, options) as rig:
+    with running_rig(3, options.param, options.jpeg, options.reliable) as rig:
+        rig.cut_to(messages, options.rate)
         subscribe = rig.node.create_subscription
         subscribe(DiagnosticArray, "/diagnostics", note_errors, 10)
         subscribe(ActionEvent, "action_events", lambda event: events.update([event.name]), 100)
@@ -110,6 +110,7 @@ def measure(options: argparse.Namespace) -> dict[str, Any]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    add_camera_arguments(parser)
     parser.add_argument("--minutes", type=int, choices=range(1, 1441), default=30, metavar="N")
     growth = run_benchmark(parser, measure)["growth_percent"]
     sys.exit(any(growth[name] > limit for name, limit in GROWTH_LIMITS.items()))
