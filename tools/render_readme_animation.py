@@ -1,4 +1,4 @@
-"""Draws the shipped models' results on the embedded clip, as the README's animation."""
+"""Draws the shipped models' results on the robot's-eye clip, as the README's animation."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from action_understanding.cli.demo import ROBOT_CLIP
 from action_understanding.outputs.overlay import draw_overlay
 from action_understanding.pipeline import Pipeline
 from action_understanding.sources import open_source
@@ -16,7 +17,7 @@ EVERY = 3
 
 def main() -> None:
     pipeline, pictures = Pipeline(), []
-    with open_source(ROOT / "action_understanding" / "clips" / "handshake.mp4") as source:
+    with open_source(ROBOT_CLIP) as source:
         for index, frame in enumerate(source):
             result = pipeline.update(frame)
             if result and result.tubes.actors and index % EVERY == 0:

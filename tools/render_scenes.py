@@ -23,7 +23,7 @@ from tools.scenes.cast import draw_pair
 from tools.scenes.dice import SPLITS, Dice
 from tools.scenes.props import Mesh
 from tools.scenes.quick import film
-from tools.scenes.recorded import load_library
+from tools.scenes.recorded import ARCHIVES, load_library
 from tools.scenes.script import RATE, Script, kind_of
 from tools.scenes.truth import describe, write_table
 from tools.scenes.video import write_depth, write_video
@@ -57,13 +57,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--count", type=int, required=True, help="how many scenes, from the first")
     parser.add_argument("--depth", action="store_true", help="also write depth (test split only)")
     arguments = parser.parse_args()
-    arguments.skeletons = arguments.data / "skeletons" / "sbu_kinect.tar.xz"
+    arguments.skeletons = arguments.data / "skeletons"
     if arguments.count < 1:
         parser.error("--count must be 1 or more")
     if arguments.depth and arguments.split != "test":
         parser.error("--depth is for the test split: leave it out")
-    if not arguments.skeletons.is_file():
-        parser.error(f"{arguments.skeletons} is missing: name the data sets' folder with --data")
+    for archive in (arguments.skeletons / name for name in ARCHIVES):
+        if not archive.is_file():
+            parser.error(f"{archive} is missing: name the data sets' folder with --data")
     if any(not c.name.startswith(arguments.split) for c in arguments.out.glob("clips/[!.]*.mp4")):
         parser.error(f"{arguments.out} holds other clips: give each split a folder of its own")
     return arguments

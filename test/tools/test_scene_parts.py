@@ -85,9 +85,14 @@ def test_a_reach_is_cut_from_the_stillness_around_it():
 def test_the_splits_share_no_recorded_pair(data):
     pairs = []
     for split in ("train", "test"):
-        library = load_library(data / "skeletons" / "sbu_kinect.tar.xz", split)
+        library = load_library(data / "skeletons", split)
         assert all(library.reaches.values())
         sources = [reach.source for kind in library.reaches.values() for reach in kind]
         sources += [source for source, _ in library.speeds]
-        pairs.append({frozenset(source.split("/")[1].split("s")) for source in sources})
+        pairs.append(
+            {
+                (source.split("/")[0], frozenset(source.split("/")[1].split("_")[0].split("s")))
+                for source in sources
+            }
+        )
     assert not pairs[0] & pairs[1]

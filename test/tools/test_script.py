@@ -53,10 +53,10 @@ def stage(view, kind, seed=0):
 def test_every_kind_fits_its_clip_with_rest_at_both_ends(view, kind):
     truth = describe(stage(view, kind, seed=KINDS.index((view, kind))))
     seconds = len(truth["hand_position"]) / truth["fps"]
-    assert 4 <= seconds <= 7
+    assert 3.5 <= seconds <= 7.6
     assert np.isfinite(truth["hand_position"]).all()
     for row in truth["labels"]:
-        assert row["action"] == "none" or 0.6 <= row["start"] < row["end"] <= seconds - 0.8
+        assert row["action"] == "none" or 0.6 <= row["start"] < row["end"] <= seconds - 0.6
 
 
 @pytest.mark.parametrize("kind", ["handshake", "handshake_walk", "high_five", "hand_over"])
@@ -79,7 +79,7 @@ def test_the_product_reads_the_table(tmp_path):
     for index, kind in enumerate(["handshake_twice", "abandoned", "high_five"]):
         scene = stage("robot", kind)
         clip = tmp_path / "clips" / f"{index}.mp4"
-        pictures = [np.zeros((312, 416, 3), np.uint8)] * len(scene.cameras)
+        pictures = [np.zeros((384, 512, 3), np.uint8)] * len(scene.cameras)
         write_video(clip, pictures, scene.cameras[0], 15, {"preset": "ultrafast"})
         clip.with_suffix(".json").write_text(json.dumps(describe(scene)))
     assert write_table(tmp_path) == 3

@@ -13,7 +13,7 @@ from tools.scenes.clothes import Outfit, Paint, dress
 from tools.scenes.dice import Dice
 from tools.scenes.geometry import mix, vertex_normals
 
-PAIRS = {"train": 16, "test": 6}
+PAIRS = {"train": 24, "test": 8}
 """People appear only with their own partner, so that a split by group never divides a body."""
 
 _BODY_KEY = 1
@@ -41,7 +41,7 @@ def decimate(body: Body, paint: Paint) -> tuple[Body, Paint]:
     head = body.influence("head", "eye") > 0.5
     face = head & (body.vertices[:, 0] > eye[0] - 0.015) & (body.vertices[:, 2] < eye[2] + 0.03)
     hands = body.influence("finger", "metacarpal", "wrist") > 0.5
-    cell = np.select([face, hands, head], [0.008, 0.025, 0.03], 0.055)
+    cell = np.select([face, hands, head], [0.008, 0.013, 0.03], 0.045)
     normals = vertex_normals(body.vertices, body.faces)
     # Opposite sides of a limb, separate fingers and the two sides of a hem must not merge.
     facing = np.abs(normals).argmax(axis=1)

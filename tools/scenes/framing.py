@@ -12,7 +12,7 @@ from tools.scenes.camera import Camera
 from tools.scenes.dice import Dice
 from tools.scenes.geometry import Array, ease
 
-WIDTH, HEIGHT = 416, 312
+WIDTH, HEIGHT = 512, 384
 _MARGIN = 16
 
 

@@ -81,10 +81,35 @@ def talk(who: Performer, weight: Array) -> None:
     who.nod += dice.drift(times, 0.07, 1.5)
 
 
+def fidget(who: Performer, weight: Array) -> None:
+    """Touch the body somewhere, or put the arms out to the side or up."""
+    dice = who.dice
+    wrist = np.array([dice.style(0.1, 0.2), dice.style(-0.2, 0.04), dice.style(-0.42, 0.1)])
+    elbow = (dice.between(-0.6, 0.3), dice.between(0.3, 1), -1.0)
+    both = dice.chance(0.3)
+    if dice.chance(0.3):
+        lift = dice.style(-1.0, 1.3 if both else 0.0)
+        wrist = 0.9 * who.arm_length * np.array([dice.around(0.25), np.cos(lift), np.sin(lift)])
+    wrist = wrist + np.column_stack([dice.drift(who.times, 0.03, 1.5) for _ in range(3)])
+    roll, curl = dice.around(1.2), dice.between(0.05, 0.7)
+    for side in OUTWARD if both else [who.side]:
+        who.gestures.append(Gesture(side, weight, wrist, roll=roll, curl=curl, elbow=elbow))
+    who.nod += dice.between(-0.1, 0.4) * weight
+
+
+def carry(who: Performer, weight: Array) -> None:
+    """Bring something that is held up to the chest or the mouth."""
+    dice = who.dice
+    wrist = np.array([dice.style(0.15, 0.25), dice.style(-0.14, 0), dice.style(-0.28, 0.05)])
+    who.gestures.append(Gesture(who.side, weight, wrist, curl=0.6, elbow=(-0.3, 0.4, -1)))
+
+
 LOOK_ALIKES: dict[str, Callable[[Performer, Array], None]] = {
     move.__name__: move
-    for move in (scratch_head, check_phone, check_watch, fold_arms, hands_on_hips, talk)
-}
+    for move in (
+        scratch_head, check_phone, check_watch, fold_arms, hands_on_hips, talk, fidget, carry,
+    )
+}  # fmt: skip
 
 
 def sit(who: Performer, seated: Array) -> float:

@@ -27,12 +27,13 @@ def film(
     """Yield each frame's RGB picture and its depth in millimetres. Cameras may only turn."""
     last = cameras[-1]
     size = (last.width, last.height)
-    wide = last if cameras[0] == last else replace(last, width=720, height=480)
+    wide = last if cameras[0] == last else replace(last, width=880, height=600)
     room, room_range = _room(dice, wide)
     slant = 1 / np.linalg.norm(last.rays(), axis=-1).astype(np.float32)
     light = unit(np.array([dice.around(1), dice.between(-1, 0.2), dice.between(0.3, 1)]))
     exposure = np.array(dice.colour(165, 245, 14), np.float32) / 220
     room = cv2.convertScaleAbs(room * exposure)
+    gloom = dice.between(0.3, 0.6)
 
     firsts = np.cumsum([0] + [mesh.vertices.shape[1] for mesh in meshes])
     faces = np.vstack([mesh.faces + first for mesh, first in zip(meshes, firsts, strict=False)])
@@ -50,7 +51,8 @@ def film(
         # Inverse depth, unlike depth, is linear in the picture.
         values = np.column_stack([lit.clip(0, 255), 1 / points[:, 2]]).astype(np.float32)
         pixels, seen = rasterise(points, faces, values, *size)
-        picture.reshape(-1, 3)[pixels] = seen[:, :3].clip(0, 255)
+        shade = _shade(pixels, seen[:, 3], camera, light)
+        picture.reshape(-1, 3)[pixels] = (seen[:, :3] * (1 - gloom * shade)[:, None]).clip(0, 255)
         depth = None
         if with_depth:
             metres = distance * slant
@@ -58,6 +60,21 @@ def film(
             depth = np.rint(1000 * metres).astype(np.uint16)
         # A slight blur stands in for anti-aliasing.
         yield cv2.GaussianBlur(picture, (3, 3), 0.55), depth
+
+
+def _shade(pixels: Array, nearness: Array, camera: Camera, light: Array) -> Array:
+    """Return how much each pixel lies in the shade of something just in front, from 0 to 1.
+
+    Without it an arm held before the chest has no outline. `nearness` is inverse depth.
+    """
+    if not len(pixels):
+        return nearness
+    front = np.zeros((camera.height, camera.width), np.float32)
+    front.reshape(-1)[pixels] = nearness
+    reach = 0.035 * camera.focal * float(nearness.mean())
+    shift = np.array([[1, 0, -0.6 * reach * light[0]], [0, 1, 0.6 * reach * light[2]]])
+    around = cv2.blur(cv2.warpAffine(front, shift, front.shape[::-1]), (int(2 * reach) + 1,) * 2)
+    return np.asarray(((around.reshape(-1)[pixels] - nearness) / nearness**2 / 0.06).clip(0, 1))
 
 
 def _room(dice: Dice, camera: Camera) -> tuple[Array, Array]:

@@ -13,7 +13,7 @@ from tools.scenes.limbs import OUTWARD
 from tools.scenes.performer import LOW_ELBOW, Gesture, Performer
 from tools.scenes.recorded import RATE, RecordedReach
 
-_HOLD = {"handshake": (0.8, 2.0), "hand_over": (0.2, 0.55), "high_five": (0.06, 0.2)}
+_HOLD = {"handshake": (0.7, 1.7), "hand_over": (0.2, 0.55), "high_five": (0.06, 0.2)}
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ def draw_reach(
     dice: Dice, action: str, start: float, wait: float, recorded: RecordedReach | None
 ) -> Reach:
     """Time one reach, in which the hand is held out for `wait` before it is met."""
-    seconds, falter = dice.style(0.55, 1.25), 0.0
+    seconds, falter = dice.style(0.7, 1.35), 0.0
     if recorded:
-        seconds = float(np.clip(recorded.seconds * dice.between(1, 1.3), 0.55, 1.5))
+        seconds = float(np.clip(recorded.seconds * dice.between(1, 1.4), 0.7, 1.5))
     elif dice.chance(0.2):
         seconds, falter = seconds + dice.style(0.3, 0.6), dice.style(0.3, 0.6)
     contact = start + seconds + wait
@@ -100,7 +100,7 @@ def meeting_height(dice: Dice, action: str, *performers: Performer) -> float:
     shoulders = [performer.shoulder_height for performer in performers]
     if action == "high_five":
         return min(float(np.mean(shoulders)) + dice.style(0.1, 0.36), min(shoulders) + 0.4)
-    drop = dice.style(0.2, 0.38) if action == "handshake" else dice.style(0.1, 0.34)
+    drop = dice.style(0.17, 0.36) if action == "handshake" else dice.style(0.1, 0.34)
     return max(float(np.mean(shoulders)) - drop, max(shoulders) - 0.38)
 
 

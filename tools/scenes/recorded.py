@@ -1,7 +1,8 @@
-"""Reaches and walking speeds of real people, from the SBU Kinect Interaction skeletons."""
+"""Real people's reaches and walks from SBU Kinect, and their sitting and stooping from UTKinect."""
 
 from __future__ import annotations
 
+import re
 import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from tools.scenes.geometry import UP, Array, basis, mix
 
 RATE = 15
 _CLASSES = {"01": "approach", "05": "handshake", "07": "hand_over"}
+ARCHIVES = ("sbu_kinect.tar.xz", "utkinect.tar.xz")
+_STOOPS = {"sitDown": "sit_down", "standUp": "stand_up", "pickUp": "pick_up"}
 _TEST_SUBJECTS = ("s01", "s07")
 _NECK, _TORSO, _HANDS = 1, 2, (5, 8)
 _FULL_REACH = 0.42
@@ -47,10 +50,13 @@ class Library:
 
 
 @cache
-def load_library(archive: Path, split: str) -> Library:
-    """Read the pairs of subjects that belong to a split."""
-    library = Library({"handshake": [], "hand_over": []}, [])
-    for source, kind, joints in sorted(_clips(archive, split), key=lambda clip: clip[0]):
+def load_library(folder: Path, split: str) -> Library:
+    """Read the subjects that belong to a split, from the folder that holds `ARCHIVES`."""
+    sbu, utkinect = (folder / name for name in ARCHIVES)
+    library = Library({kind: [] for kind in ("handshake", "hand_over", *_STOOPS.values())}, [])
+    for kind, stoop in _stoops(utkinect, split):
+        library.reaches[kind].append(stoop)
+    for source, kind, joints in sorted(_clips(sbu, split), key=lambda clip: clip[0]):
         if kind == "approach":
             steps = np.linalg.norm(np.diff(joints[:, :, _TORSO, :2], axis=0), axis=-1)
             speed = float(np.quantile(steps, 0.75, axis=0).max() * RATE)
@@ -81,6 +87,29 @@ def find_reach(source: str, path: Array) -> RecordedReach | None:
     height = path[arrival:, 2]
     held = height - gaussian_filter1d(height, 3)
     return RecordedReach(source, seconds, pace, way - mix(way[0], way[-1], pace), held)
+
+
+def _stoops(archive: Path, split: str) -> Iterator[tuple[str, RecordedReach]]:
+    """Yield the pace at which the body sinks or rises, in each of UTKinect's labelled actions."""
+    with tarfile.open(archive) as tar:
+        files = {Path(m.name).stem: f.read().decode() for m in tar if (f := tar.extractfile(m))}
+    for take, rows in re.findall(r"(s\d+_e\d+)([^_]+)\n", files["actionLabel"] + "\n"):
+        if take.startswith(_TEST_SUBJECTS) != (split == "test"):
+            continue
+        table = np.loadtxt(files[f"joints_{take}"].splitlines())
+        for name, first, last in re.findall(rf"({'|'.join(_STOOPS)}): (\d+) (\d+)", rows):
+            frames = np.arange(int(first), int(last), 30 / RATE)
+            # The head's height for a stoop, and the hips' for a seat.
+            height = np.interp(frames, table[:, 0], table[:, 11 if name == "pickUp" else 2])
+            way = gaussian_filter1d(height, 1, mode="nearest") * (1 if name == "standUp" else -1)
+            way = way[: way.argmax() + 1]
+            if np.ptp(way) < 0.2:
+                continue
+            pace = np.maximum.accumulate((way[way.argmin() :] - way.min()) / np.ptp(way))
+            pace = np.r_[0, pace[(pace > 0.04) & (pace < 0.97)], 1]
+            straight = np.zeros((len(pace), 3))
+            source = f"utkinect/{take}/{name}"
+            yield _STOOPS[name], RecordedReach(source, len(pace) / RATE, pace, straight, pace[:0])
 
 
 def _clips(archive: Path, split: str) -> Iterator[tuple[str, str, Array]]:

@@ -19,22 +19,23 @@ from tools.scenes.reaches import Reach, answer, draw_reach, meeting_height, reac
 from tools.scenes.recorded import Library
 
 RATE = 15
-SHORTEST, LONGEST, REST = 4.0, 7.0, 0.8
+SHORTEST, LONGEST, REST = 3.5, 7.5, 0.6
 
 MIX = {
     "robot": {
-        "handshake": 6, "handshake_wait": 2, "handshake_twice": 1, "high_five": 4, "hand_over": 4,
-        "wave": 2, "pick_up": 2, "sit_down": 2, "stand_up": 2, "abandoned": 2,
-        "scratch_head": 2, "check_phone": 2, "check_watch": 1, "fold_arms": 1, "hands_on_hips": 1,
-        "talk": 2, "walk_past": 1, "walk_up": 2,
+        "handshake": 11, "handshake_wait": 2, "handshake_twice": 1, "high_five": 6, "hand_over": 8,
+        "wave": 3, "pick_up": 2, "sit_down": 2, "stand_up": 2, "abandoned": 3,
+        "scratch_head": 2, "check_phone": 3, "check_watch": 2, "fold_arms": 2, "hands_on_hips": 1,
+        "talk": 3, "fidget": 6, "carry": 2, "walk_past": 3, "walk_up": 2,
     },
     "side": {
-        "handshake": 4, "handshake_walk": 4, "high_five": 3, "hand_over": 3,
-        "walk_up": 3, "walk_past": 2, "talk": 2,
+        "handshake": 2, "handshake_walk": 4, "high_five": 2, "hand_over": 2,
+        "walk_up": 2, "walk_past": 1, "talk": 1,
     },
 }  # fmt: skip
 """How often each kind comes in one round of scenes."""
 
+WHOLE_BODY = ("pick_up", "sit_down", "stand_up")
 EVENTS = {"handshake": ("contact", "release"), "high_five": ("contact",), "hand_over": ("contact",)}
 
 
@@ -103,15 +104,18 @@ class Script:
 
     def _draw_times(self) -> list[Reach]:
         dice, kind = self._dice, self._kind
-        start = dice.between(1.2 if kind == "handshake_walk" else 0.6, 2.0)
+        start = dice.between(1.2 if kind == "handshake_walk" else 0.7, 1.7)
         if self._move not in EVENTS:
-            rise, hold, fall = (dice.style(0.45, 0.9), dice.style(0.9, 2.2), dice.style(0.5, 0.9))
+            rise, hold, fall = (dice.style(0.45, 0.9), dice.style(0.6, 1.8), dice.style(0.5, 0.9))
             if kind == "pick_up":
                 rise, hold, fall = rise + 0.4, hold / 6, fall + 0.4
             elif kind in ("sit_down", "stand_up"):
                 rise, hold, fall = dice.style(1.0, 2.0), 0.0, 1e-6
-            top = start + rise
-            return [Reach(start, top, top, top + hold, top + hold + fall, dice.style(0.8, 1.2))]
+            stoops = self._library.reaches.get(kind)
+            stoop = dice.pick(stoops) if stoops and dice.chance(0.6) else None
+            top = start + (float(np.clip(stoop.seconds, 0.7, 2.2)) if stoop else rise)
+            times = (start, top, top, top + hold, top + hold + fall)
+            return [Reach(*times, skew=dice.style(0.8, 1.2), recorded=stoop)]
 
         recordings = self._library.reaches.get(self._move)
         recorded = dice.pick(recordings) if recordings and dice.chance(0.4) else None
@@ -161,8 +165,10 @@ class Script:
         dice, scene, who, kind, reach = self._dice, self._scene, self._main, self._kind, self._reach
         askew = math.radians(dice.generator.triangular(-35, 0, 35))
         who.heading = askew - math.pi / 2
+        if kind in WHOLE_BODY:
+            who.heading += dice.around(1.4)
         if kind == "walk_past":
-            who.heading = dice.pick((0, math.pi)) + dice.around(0.6)
+            who.heading = dice.pick((0, math.pi)) + dice.around(0.8)
             who.walk_through(float(self._times.mean()), self._speed())
         elif kind == "walk_up" or (kind not in ("sit_down", "stand_up") and dice.chance(0.4)):
             who.walk_up(self._arrival(), self._speed())
@@ -176,10 +182,15 @@ class Script:
         if kind == "walk_past":
             heads = hands = main.head[[len(weight) // 2]]
         points = np.vstack([heads + 0.12 * UP, hands - 0.04 * UP, hands + 0.06 * UP])
-        distance = 0.5 + 1.5 * dice.between(0, 1) ** (1.6 if self._move in EVENTS else 1)
+        distance = 0.5 + dice.between(0, 1) ** 1.4
         if kind == "walk_past":
-            distance = dice.between(1.2, 2)
-        camera = framing.frame(dice, points, distance, dice.between(1, 1.6), dice.between(65, 95))
+            distance = dice.between(1.1, 2.2)
+        elif kind in (*WHOLE_BODY, "wave"):
+            distance = dice.between(1, 3)
+        elif dice.chance(0.8):
+            # Look-alikes are framed as for a handshake, or the framing would give them away.
+            points = np.vstack([points, who.place + turn(UP, who.heading) @ [0.42, 0, 1.0]])
+        camera = framing.frame(dice, points, distance, dice.between(1, 1.6), dice.between(65, 100))
         self._film(camera, moving=dice.chance(0.45))
         self._add_robot_and_objects(main, camera)
         if dice.chance(0.15):
@@ -193,6 +204,9 @@ class Script:
     def _act_alone(self, askew: float) -> None:
         dice, who, kind, reach = self._dice, self._main, self._kind, self._reach
         if self._move in EVENTS:
+            if dice.chance(0.2):  # The hand need not start from rest.
+                before = Reach(-2, -1, -1, reach.start, reach.arrival).weight(self._times)
+                dice.pick(list(gestures.LOOK_ALIKES.values()))(who, before)
             height = meeting_height(dice, self._move, who)
             outward = dice.style(0.1, 0.3) if kind == "high_five" else dice.style(0.0, 0.16)
             for each in self._scene.reaches:
@@ -219,6 +233,8 @@ class Script:
             scene.props.append(small_object(main.palm + 0.03 * UP, 0.12, (25, 25, 30)))
         elif self._kind == "pick_up":
             self._add_object(main.palm[touch], main.palm)
+        elif self._kind == "carry":
+            self._add_object(main.palm, main.palm)
         if scene.action not in EVENTS or (scene.action != "hand_over" and dice.chance(0.2)):
             return
         scene.robot_arm = True
@@ -227,7 +243,7 @@ class Script:
         beside = {"handshake": -0.035 * OUTWARD[main.side] * FORWARD, "high_five": -0.04 * LEFT}
         offset = beside.get(scene.action, 0.09 * unit(elbow - main.palm[touch]))
         for reach in scene.reaches:
-            begin = reach.contact - dice.between(0.45, 0.9)
+            begin = reach.contact - dice.between(0.35, 0.6)
             own = Reach(begin, reach.contact, reach.contact, reach.release, reach.release + 0.7)
             clasped = np.clip(times, reach.contact, reach.release)
             met = np.column_stack([np.interp(clasped, times, axis) for axis in main.palm.T])
