@@ -41,6 +41,12 @@ def hands_of(actor: Observation) -> Floats:
     return np.asarray(hands, np.float32).reshape(2, HAND_WIDTH)
 
 
+def reaches_of(actor: Observation) -> Floats:
+    """Return (2, 2): for each hand, 1 if depth shows it, and its metres in front of the body."""
+    reaches = actor.features.get("reach", ())
+    return np.asarray(reaches if len(reaches) == 4 else np.zeros(4), np.float32).reshape(2, 2)
+
+
 def head_direction(x: Floats, y: Floats) -> Floats:
     """Return the unit vector (3, ...) from between the ears to the nose, given keypoints (17, ...).
 

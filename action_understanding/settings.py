@@ -89,8 +89,8 @@ class TubeSettings(Settings):
     )
     pose_interval: float = setting(
         0.06,
-        "Least seconds between poses of one person, and half that between poses of someone who is "
-        "far and still. 0 measures everyone in every frame.",
+        "Least seconds between poses of one person; twice that for someone who is far and still. "
+        "0 measures everyone in every frame.",
         (0.0, 0.5),
         live=True,
     )
@@ -119,8 +119,8 @@ class ProgressSettings(Settings):
     model: str = setting("interactions", "A shipped progress model's name, or a model file.")
     start_threshold: float = setting(
         0.75,
-        "The probability at which an action starts when it is a quarter done; more is needed "
-        "before, and less after. Higher is later, with fewer false starts.",
+        "How sure the model must be for an action to start. Higher is later, with fewer false "
+        "starts.",
         (0.05, 1.0),
         live=True,
     )

@@ -17,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ from typing import TYPE_CHECKING, Any
 import footage
 import numpy as np
 
+from action_understanding.cli.demo import ROBOT_CLIP
 from action_understanding.intent import IntentStage
 from action_understanding.networks.catalogue import NetworkName
 from action_understanding.networks.picture import Picture
@@ -41,10 +42,7 @@ from action_understanding.tubes.detection import detect_people
 if TYPE_CHECKING:
     from action_understanding.records import Pixels
 
-CUE_VARIANTS = {
-    "none": IntentSettings(cues=()),
-    "all": IntentSettings("theft", tuple(CUE_FEATURES)),
-}
+EVERY_CUE = IntentSettings("theft", tuple(CUE_FEATURES))
 
 
 def as_frames(pictures: Sequence[Pixels], seconds: float = 0) -> list[Frame]:
@@ -54,9 +52,11 @@ def as_frames(pictures: Sequence[Pixels], seconds: float = 0) -> list[Frame]:
     return [Frame(index / footage.RATE, picture) for index, picture in enumerate(looped)]
 
 
-def timed(frames: Sequence[Frame], intent: IntentSettings) -> tuple[list[Result], float]:
+def timed(
+    frames: Sequence[Frame], intent: IntentSettings, features: Iterable[str] = ()
+) -> tuple[list[Result], float]:
     """Return the results and their CPU seconds, on all threads and without the start-up."""
-    pipeline = Pipeline(intent=intent)
+    pipeline = Pipeline(TubeSettings(features=tuple(features)), intent=intent)
     began = time.process_time()
     results = list(pipeline.run(frames))
     pipeline.tubes.close()
@@ -139,9 +139,11 @@ def through_command_line(frames: Sequence[Frame]) -> dict[str, float]:
 
 def cost_of_cues(frames: Sequence[Frame]) -> dict[str, float]:
     """Return what the default cues and all of them add, as a share of the cost without any."""
-    variants = {"default": IntentSettings(), **CUE_VARIANTS}
-    seconds = {name: timed(frames, settings)[1] for name, settings in variants.items()}
-    return {name: seconds[name] / seconds["none"] - 1 for name in ("default", "all")}
+    without = timed(frames, IntentSettings(cues=()))[1]
+    return {
+        "default": timed(frames, IntentSettings())[1] / without - 1,
+        "all": timed(frames, EVERY_CUE, EVERY_CUE.features)[1] / without - 1,
+    }
 
 
 def of_parts(frames: Sequence[Frame]) -> dict[str, float]:
@@ -195,7 +197,12 @@ def main() -> None:
     arguments = parser.parse_args()
     size = footage.SIZES["480p"]
     clips = [as_frames(footage.crowd(footage.read(video), size)) for video in arguments.videos]
-    figures = {"python": through_python(clips, arguments.peer), "cues": cost_of_cues(clips[0])}
+    near = as_frames(footage.read(str(ROBOT_CLIP)))
+    figures = {
+        "python": through_python(clips, arguments.peer),
+        "cues": cost_of_cues(clips[0]),
+        "cues_near": cost_of_cues(near),
+    }
     print(json.dumps(rounded(figures), indent=1))
 
 

@@ -34,10 +34,11 @@ from std_msgs.msg import Header
 from action_understanding.cli.demo import CLIP
 from action_understanding.errors import ActionUnderstandingError
 from action_understanding.files import atomic_write
+from action_understanding.interfaces.origin import to_nanoseconds
 from action_understanding.msg import ActionProgressArray, HiddenIntentArray
 from action_understanding.ros.conversion import image_message
 from action_understanding.ros.features import needed_features
-from action_understanding.ros.origin import to_nanoseconds, to_stamp
+from action_understanding.ros.origin import to_stamp
 from action_understanding.settings import IntentSettings, ProgressSettings
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Render labelled scenes for training and testing. See docs/scenes.md.
 
 pip install -r tools/requirements.txt
-python -m tools.render_scenes --out build/scenes/train --split train --count 360
+python -m tools.render_scenes --out build/scenes/train --split train --count 640 --depth
 """
 
 from __future__ import annotations
@@ -29,6 +29,7 @@ from tools.scenes.truth import describe, write_table
 from tools.scenes.video import write_depth, write_video
 
 _SCENE_KEY = 0
+_DEPTH_STEPS = {"train": 2, "test": 1}
 
 
 def render_scene(index: int, *, out: Path, split: str, skeletons: Path, depth: bool) -> None:
@@ -45,7 +46,8 @@ def render_scene(index: int, *, out: Path, split: str, skeletons: Path, depth: b
     pictures, depths = zip(*frames, strict=True)
     write_video(clip, pictures, scene.cameras[0], RATE, {"crf": "21", "preset": "ultrafast"})
     if depth:
-        write_depth(depth_file, depths, scene.cameras[0], RATE)
+        step = _DEPTH_STEPS[split]
+        write_depth(depth_file, [each[::step, ::step] for each in depths], RATE)
     with atomic_write(truth) as unfinished:
         unfinished.write_text(json.dumps(describe(scene), allow_nan=False), "utf-8")
 
@@ -55,13 +57,11 @@ def parse_arguments() -> argparse.Namespace:
     parser = figure_parser("Render labelled scenes for training and testing.", "scenes")
     parser.add_argument("--split", choices=SPLITS, required=True)
     parser.add_argument("--count", type=int, required=True, help="how many scenes, from the first")
-    parser.add_argument("--depth", action="store_true", help="also write depth (test split only)")
+    parser.add_argument("--depth", action="store_true", help="also write depth")
     arguments = parser.parse_args()
     arguments.skeletons = arguments.data / "skeletons"
     if arguments.count < 1:
         parser.error("--count must be 1 or more")
-    if arguments.depth and arguments.split != "test":
-        parser.error("--depth is for the test split: leave it out")
     for archive in (arguments.skeletons / name for name in ARCHIVES):
         if not archive.is_file():
             parser.error(f"{archive} is missing: name the data sets' folder with --data")

@@ -201,6 +201,10 @@ def _score_events(rows: Sequence[Row], only: str | None) -> dict[str, Figure]:
                 made = (lead > 0) & ~np.isnan(expected)
                 values["forecast_error"] += error[near].tolist()
                 values["forecast_error_1s"] += error[np.abs(lead - 1) <= 0.1].tolist()
+                told = np.abs(take.given[0.0].times[:, k, 1] - lead)
+                told = np.nan_to_num(told, nan=np.inf)
+                values["told_forecast_error"] += told[near].tolist()
+                values["told_forecast_error_1s"] += told[np.abs(lead - 1) <= 0.1].tolist()
                 values["clock_forecast_error"] += np.abs(
                     np.maximum(clock, first.stamps[near]) - moment
                 ).tolist()
@@ -226,6 +230,8 @@ def _score_events(rows: Sequence[Row], only: str | None) -> dict[str, Figure]:
 EVENT_METRICS: dict[str, Callable[..., Any]] = {
     "forecast_error": np.median,
     "forecast_error_1s": np.median,
+    "told_forecast_error": np.median,
+    "told_forecast_error_1s": np.median,
     "clock_forecast_error": np.median,
     "interval_coverage": np.mean,
     "interval_width": np.median,

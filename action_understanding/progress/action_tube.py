@@ -35,9 +35,13 @@ IDLE_DOUBT = 0.6
 """Whatever the progress, being idle may take only this share of the doubt that is allowed."""
 
 EARLIEST_REACH = 0.2
-REACH_DOUBT = 1.6
-REACH_IDLE = 1.0
-"""A reach is of use only before its contact, so from this share of it on more doubt is allowed."""
+REACH_IDLE = 0.7
+REACH_LEAD = 0.55
+"""A reach is of use only before contact, and all reaches begin alike. So it starts from this share
+of its way on, once some reach is likely enough and it holds this share of their probability."""
+
+SHORTEST_HOLD = 0.4
+"""As a share of the usual time from `contact` to the next event."""
 
 NEARLY_DONE = 0.75
 TOO_LATE = 0.85
@@ -52,6 +56,7 @@ class _Tube:
     index: int
     action_id: int
     passed: int = 1
+    fired: float = 0.0
     estimated: tuple[float, float] = (0.0, 0.0)
     progress: float = 0.0
     targets: Counter[int] = field(default_factory=Counter)
@@ -126,19 +131,20 @@ class ActionTracker:
         return events
 
     def _may_start(self, best: int, belief: Floats, estimate: Estimate, threshold: float) -> bool:
-        progress, doubt = estimate.progress[best], 1 - threshold
+        action, progress = self._actions[best], estimate.progress[best]
         if best == self._just_ended or progress >= TOO_LATE or self._age < SETTLING_SECONDS:
             return False
-        reach = self._actions[best].reach
-        if reach and progress < reach:
-            return bool(
-                progress >= EARLIEST_REACH * reach
-                and 1 - belief[best] <= REACH_DOUBT * doubt
-                and belief[-1] <= REACH_IDLE * doubt
-            )
-        overdue = min(max(progress - 0.25, -0.2), 0.2)
+        doubt = (1 - threshold) * action.leniency
+        if not action.reach:
+            overdue = min(max(progress - 0.25, -0.2), 0.2)
+            sure = 1 - belief[best] <= doubt + URGENCY * overdue
+            return bool(sure and belief[-1] <= IDLE_DOUBT * doubt)
+        reaching = sum(belief[i] for i, each in enumerate(self._actions) if each.reach)
         return bool(
-            belief[best] >= threshold - URGENCY * overdue and belief[-1] <= IDLE_DOUBT * doubt
+            progress >= EARLIEST_REACH * action.reach
+            and 1 - reaching <= doubt
+            and belief[-1] <= REACH_IDLE * doubt
+            and belief[best] >= REACH_LEAD * reaching
         )
 
     def _closing(
@@ -166,9 +172,24 @@ class ActionTracker:
             for forecast in self._report.upcoming[tube.passed - 1 : -1]:
                 if forecast.expected > stamp + frame_seconds / 2:
                     break
-                tube.passed += 1
+                if self._was_withdrawn(tube, stamp):
+                    self._just_ended = tube.index
+                    self._report = ActorProgress(
+                        self._actor_id, self._report.box, 1 - self._report.confidence
+                    )
+                    return [*events, self._close(tube, stamp, "aborted")]
+                tube.passed, tube.fired = tube.passed + 1, forecast.expected
                 events.append(self._event(tube, stamp, forecast.event))
         return events
+
+    def _was_withdrawn(self, tube: _Tube, stamp: float) -> bool:
+        """Tell a hand that went out and came straight back from one that was held.
+
+        The picture does not show a touch, so both seem to make contact.
+        """
+        action = self._actions[tube.index]
+        holding = action.reach and tube.passed == 2 and not action.phases[1].telic
+        return bool(holding and stamp - tube.fired < SHORTEST_HOLD * action.durations[1])
 
     def report(self, stamp: float, box: Floats) -> ActorProgress:
         """Return what the actor is doing. No forecast lies before `stamp`."""

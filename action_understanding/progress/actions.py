@@ -35,6 +35,7 @@ class Action:
         durations: The prototype: each phase's mean length in seconds over the training set.
         at_robot: Whether it was taught with people who aimed it at the camera.
         aimed: Whether it can be aimed at anyone, which sitting down cannot.
+        leniency: Multiplies the doubt with which it may start.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Action:
     durations: tuple[float, ...] = ()
     at_robot: bool = False
     aimed: bool = True
+    leniency: float = 1.0
 
     @cached_property
     def boundaries(self) -> Floats:

@@ -26,6 +26,7 @@ from action_understanding.body import (
     THUMB,
     WRISTS,
     hands_of,
+    reaches_of,
 )
 
 if TYPE_CHECKING:
@@ -35,7 +36,9 @@ LEFT, RIGHT = slice(5, 17, 2), slice(6, 17, 2)
 
 TORSO_METRES = 0.5
 TIME_WIDTH = 2
-HAND_INPUTS = 22
+HAND_INPUTS = 26
+BY_DEPTH = slice(22, 26)
+"""The hand inputs that need a depth image."""
 
 FRAME = 3
 """A posture starts with the hips' x and y and the body's size, in pixels."""
@@ -152,7 +155,8 @@ def hand_inputs(actor: Observation) -> Floats:
     if hand[SCALE] > 0:
         along, across = hand[ALONG] * outward, hand[ACROSS] * outward
         magnified = np.log(hand[SCALE] * TORSO_METRES / size)
-        inputs[9:] = 1, magnified, *along, *across, *np.cross(along, across), *hand[[CURL, THUMB]]
+        inputs[9:22] = 1, magnified, *along, *across, *np.cross(along, across), *hand[[CURL, THUMB]]
+    inputs[BY_DEPTH] = (reaches_of(actor)[[side, 1 - side]] * (1, 4)).ravel()
     return inputs.clip(-3, 3)
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.body import PALM, SEEN, SHOULDERS, WRISTS, hands_of
+from action_understanding.body import PALM, SEEN, SHOULDERS, WRISTS, hands_of, reaches_of
 from action_understanding.progress.actions import CONTACT
-from action_understanding.progress.features import body_frame
+from action_understanding.progress.features import TORSO_METRES, body_frame
 from action_understanding.records import Location
 
 if TYPE_CHECKING:
@@ -42,6 +42,8 @@ class Reach:
         ahead = actor.pose_3d[SHOULDERS, 2] - actor.pose_3d[WRISTS, 2]
         # Only someone who faces the camera has a measured hand, and only there is depth a reach.
         lift = 1.15 - drop / torso + hands[:, SEEN].any() * ahead
+        shown, metres = reaches_of(actor).T
+        lift += shown * metres / TORSO_METRES
         gain = -math.expm1(-elapsed / LIFT_SECONDS) if self._lift.any() else 1
         self._lift += gain * (lift - self._lift)
 

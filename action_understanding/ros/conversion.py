@@ -1,4 +1,4 @@
-"""Records to rclpy's messages and back. The mapping itself is in `interfaces`."""
+"""Records and pictures as rclpy's messages. The mapping itself is in `interfaces`."""
 
 from __future__ import annotations
 
@@ -11,28 +11,9 @@ from std_msgs.msg import Header
 
 from action_understanding import msg
 from action_understanding.interfaces.building import MessageBuilder
-from action_understanding.interfaces.reading import (
-    actor_record,
-    intent_record,
-    progress_record,
-    tubes_record,
-)
 
 if TYPE_CHECKING:
     from action_understanding.records import Pixels
-
-__all__ = [
-    "actor_message",
-    "actor_record",
-    "event_message",
-    "image_message",
-    "intent_message",
-    "intent_record",
-    "progress_message",
-    "progress_record",
-    "tubes_message",
-    "tubes_record",
-]
 
 _BUILDER = MessageBuilder(msg)
 tubes_message = _BUILDER.tubes_message

@@ -19,10 +19,11 @@ from rclpy.qos import qos_profile_sensor_data
 
 from action_understanding.boxes import centre, extent
 from action_understanding.errors import SettingError
+from action_understanding.interfaces.origin import Origin
 from action_understanding.networks.picture import Picture
 from action_understanding.records import Tubes
 from action_understanding.ros.managed_node import ManagedNode
-from action_understanding.ros.origin import Origin, clock_now, to_stamp
+from action_understanding.ros.origin import clock_now, to_stamp
 from action_understanding.ros.settings import CameraSettings, DetectionSettings
 from action_understanding.tubes.detection import Detections, select_people
 

@@ -13,10 +13,11 @@ from rclpy.action.server import ServerGoalHandle
 from rclpy.task import Future
 
 from action_understanding.action import WaitForEvent
+from action_understanding.interfaces.origin import BILLION, Origin
 from action_understanding.records import Progress
 from action_understanding.ros.conversion import actor_message
 from action_understanding.ros.managed_node import ManagedNode
-from action_understanding.ros.origin import BILLION, Arrival, Origin
+from action_understanding.ros.origin import Arrival
 from action_understanding.ros.settings import NodeSettings
 from action_understanding.ros.waiting import Goal, Outcome, Scene, Wait
 

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from typing import Any
 
 from action_understanding.intent import IntentStage
+from action_understanding.interfaces.origin import Origin
 from action_understanding.msg import HiddenIntentArray
 from action_understanding.records import Tubes
 from action_understanding.ros.conversion import intent_message
-from action_understanding.ros.origin import Origin
 from action_understanding.ros.tube_consumer import TubeConsumer
 from action_understanding.settings import IntentSettings
 

@@ -7,11 +7,11 @@ import math
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
+from action_understanding.interfaces.origin import BILLION, Origin, to_nanoseconds
+from action_understanding.interfaces.reading import intent_record, progress_record
 from action_understanding.msg import ActionEvent, ActionProgressArray, HiddenIntentArray
 from action_understanding.msg import ActorProgress as ActorMessage
 from action_understanding.records import IDLE, ActorProgress, Frame, Intent
-from action_understanding.ros.conversion import intent_record, progress_record
-from action_understanding.ros.origin import BILLION, Origin, to_nanoseconds
 from action_understanding.sources import decode_image
 
 PRINT_INTERVAL = 0.4

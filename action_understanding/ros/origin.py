@@ -7,9 +7,7 @@ import time
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
 
-from action_understanding.interfaces.origin import BILLION, Origin, stamp_fields, to_nanoseconds
-
-__all__ = ["BILLION", "Arrival", "Origin", "clock_now", "to_nanoseconds", "to_stamp"]
+from action_understanding.interfaces.origin import BILLION, Origin, stamp_fields
 
 
 def to_stamp(nanoseconds: int) -> Time:

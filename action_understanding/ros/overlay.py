@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from rclpy.publisher import Publisher
 
+from action_understanding.interfaces.origin import Origin
+from action_understanding.interfaces.reading import intent_record, progress_record
 from action_understanding.msg import ActionProgressArray, HiddenIntentArray
 from action_understanding.outputs.overlay import draw_overlay
 from action_understanding.records import Intent, Progress, Tubes
-from action_understanding.ros.conversion import image_message, intent_record, progress_record
+from action_understanding.ros.conversion import image_message
 from action_understanding.ros.managed_node import ManagedNode
-from action_understanding.ros.origin import Origin
 
 if TYPE_CHECKING:
     from action_understanding.records import Pixels

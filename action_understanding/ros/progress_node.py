@@ -8,13 +8,13 @@ from typing import Any
 
 from visualization_msgs.msg import MarkerArray
 
+from action_understanding.interfaces.origin import Origin
 from action_understanding.msg import ActionEvent, ActionProgressArray
 from action_understanding.progress import ProgressStage
 from action_understanding.records import ActorProgress, Event, Tubes
 from action_understanding.ros.conversion import event_message, progress_message
 from action_understanding.ros.event_server import EventServer
 from action_understanding.ros.markers import markers_message
-from action_understanding.ros.origin import Origin
 from action_understanding.ros.tube_consumer import TubeConsumer
 from action_understanding.settings import ProgressSettings
 

@@ -14,9 +14,10 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from action_understanding.errors import SourceError
+from action_understanding.interfaces.origin import BILLION
 from action_understanding.ros.camera import IMAGE_TYPES
 from action_understanding.ros.conversion import image_message
-from action_understanding.ros.origin import BILLION, clock_now, to_stamp
+from action_understanding.ros.origin import clock_now, to_stamp
 from action_understanding.ros.parameters import Parameters
 from action_understanding.ros.settings import NODE_SETTINGS, SourceSettings
 from action_understanding.sources import open_source

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
+from action_understanding.interfaces.origin import Origin
+from action_understanding.interfaces.reading import tubes_record
 from action_understanding.msg import TubeArray
 from action_understanding.records import Tubes
-from action_understanding.ros.conversion import tubes_record
 from action_understanding.ros.managed_node import ManagedNode
-from action_understanding.ros.origin import Origin, clock_now
+from action_understanding.ros.origin import clock_now
 
 
 class TubeConsumer(ManagedNode):

@@ -11,6 +11,7 @@ from typing import Any
 
 from sensor_msgs.msg import Image
 
+from action_understanding.interfaces.origin import Origin
 from action_understanding.msg import TubeArray
 from action_understanding.records import Frame
 from action_understanding.ros.camera import Camera
@@ -19,7 +20,7 @@ from action_understanding.ros.detections import VISION, OutsideDetector, detecti
 from action_understanding.ros.geometry import Geometry
 from action_understanding.ros.managed_node import ManagedNode
 from action_understanding.ros.newest import NewestWorker
-from action_understanding.ros.origin import Origin, clock_now, to_stamp
+from action_understanding.ros.origin import clock_now, to_stamp
 from action_understanding.ros.overlay import Overlay
 from action_understanding.ros.settings import CameraSettings, DetectionSettings
 from action_understanding.settings import TubeSettings

@@ -15,7 +15,7 @@ import numpy as np
 from safetensors import SafetensorError
 from tqdm import tqdm
 
-from action_understanding.body import ACROSS, ALONG, MIRRORED, PALM, hands_of
+from action_understanding.body import ACROSS, ALONG, MIRRORED, PALM, hands_of, reaches_of
 from action_understanding.errors import SourceError
 from action_understanding.files import cache_folder
 from action_understanding.networks.catalogue import NetworkName
@@ -130,7 +130,7 @@ def _extract(extraction: Extraction) -> list[Tubes]:
 
 def _as_asked(tubes: Tubes, extraction: Extraction) -> Tubes:
     """Give recorded tubes no features but those asked for, and mirror them if that is asked."""
-    actors, wanted = [], {"hands", *extraction.settings.features}
+    actors, wanted = [], {"hands", "reach", *extraction.settings.features}
     for actor in tubes.actors:
         # The cues may be missing at any time, and their models know that.
         if "appearance" in wanted - actor.features.keys():
@@ -150,7 +150,7 @@ def _mirror(actor: Observation, width: int) -> Observation:
     keypoints[:, 0] = width - keypoints[:, 0]
     pose_3d[:, 0] *= -1
     hands[:, [PALM.start, ALONG.start, ACROSS.start]] *= -1
-    features = {**actor.features, "hands": hands.ravel()}
+    features = {**actor.features, "hands": hands.ravel(), "reach": reaches_of(actor)[::-1].ravel()}
     return replace(actor, box=box, keypoints=keypoints, pose_3d=pose_3d, features=features)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from action_understanding.body import HIPS, MIRRORED, SHOULDERS
-from action_understanding.progress.features import body_frame
+from action_understanding.progress.features import BY_DEPTH, body_frame
 
 if TYPE_CHECKING:
     from action_understanding.records import Floats
@@ -23,7 +23,9 @@ LOOSENESS = np.repeat([0.2, 0.6, 1, 0.2, 0.4, 0.6], 2).astype(np.float32)[:, Non
 ALONE = 0.1
 CUT_OFF = 0.15
 WIDEST_TURN = 0.7
-NO_HAND = 0.1
+NO_HAND, NO_DEPTH, DEPTH_HOLES = 0.05, 0.5, 0.05
+FRONTAL_NOISE = 0.4
+"""Someone who is near is measured well, and their reach moves the keypoints very little."""
 
 
 def turn(
@@ -56,14 +58,22 @@ def turn(
 
 def disturb_hands(hands: Floats, random: np.random.Generator) -> Floats:
     """Return hand inputs (windows, steps, width) with other errors, and some windows without."""
-    windows, _, width = hands.shape
+    windows, steps, width = hands.shape
     noise = 0.04 * random.standard_normal(hands.shape, np.float32)
     noise += random.normal(0, 0.06, (windows, 1, width))
-    return np.asarray((hands + noise) * (hands != 0) * (random.random((windows, 1, 1)) > NO_HAND))
+    kept = (hands != 0) & (random.random((windows, 1, 1)) > NO_HAND)
+    kept[..., BY_DEPTH] &= random.random((windows, 1, 1)) > NO_DEPTH
+    kept[..., BY_DEPTH] &= random.random((windows, steps, 1)) > DEPTH_HOLES
+    return np.asarray((hands + noise) * kept)
 
 
-def disturb(own: Floats, partner: Floats, random: np.random.Generator) -> tuple[Floats, Floats]:
-    """Return changed copies of keypoints (windows, steps, 17, 4). An absent partner stays zero."""
+def disturb(
+    own: Floats, partner: Floats, frontal: Floats, random: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Return changed copies of keypoints (windows, steps, 17, 4). An absent partner stays zero.
+
+    `frontal` is 1 for each window whose actor stands before the camera.
+    """
     both = np.stack([own, partner]).astype(np.float32)
     windows, steps = own.shape[:2]
 
@@ -89,6 +99,7 @@ def disturb(own: Floats, partner: Floats, random: np.random.Generator) -> tuple[
     cut_off = (chance(CUT_OFF) > 0) & (feet < 0.4 * size[:, 0, 0, 0])
     noise[:, cut_off, :, -4:] *= 4
     both[:, cut_off, :, 13:, 2] *= 0.02
+    noise[0] *= 1 - (1 - FRONTAL_NOISE) * frontal[:, None, None, None]
     points = both[..., :2] + noise[..., PARTS, :] * size
 
     mirror = chance(0.5)

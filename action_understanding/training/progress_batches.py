@@ -123,10 +123,11 @@ class BatchSource:
         *drawn, vectors = zip(*(self._window(batch, row) for row in range(windows)), strict=True)
         own, partner, clocks = map(np.array, drawn)
         elapsed = np.diff(clocks, prepend=clocks[:, :1])
+        frontal = np.array([_faces_camera(window) for window in vectors], np.float32)
         parts = [time_inputs(elapsed)]
         for name in self._recipe.architecture.inputs:
             if name == "pose":
-                now = posture(*disturb(own, partner, self._random))
+                now = posture(*disturb(own, partner, frontal, self._random))
                 parts.append(pose_inputs(now, np.roll(now, 1, axis=1), elapsed))
             elif name == "noise":
                 parts.append(self._random.standard_normal((*shape, NOISE_WIDTH), np.float32))
@@ -168,7 +169,7 @@ class BatchSource:
         own, partner = _between(track.own, place), _between(track.partner, place)
         idle = (batch.taught[row] == UNKNOWN).all()
         vectors = {name: each[place.round().astype(int)] for name, each in track.vectors.items()}
-        facing_camera = vectors["hand"].any(axis=1).mean() > 0.5
+        facing_camera = _faces_camera(vectors)
         if not facing_camera and random.random() < self._recipe.turn:
             reaching = any(self._actions[p.action].reach for p in track.performances)
             own, partner = turn(own, partner, random, to_camera=reaching and random.random() < 0.2)
@@ -230,6 +231,10 @@ class BatchSource:
         body = (partner[..., :2] - other_hips) / sizes[1] * (-side * heading, 1)
         partner[..., :2] = hips + (body + offset) * sizes[0]
         return partner[:, MIRRORED] if side == heading else partner
+
+
+def _faces_camera(vectors: dict[str, Floats]) -> bool:
+    return bool(vectors["hand"].any(axis=1).mean() > 0.5)
 
 
 def _idle_seconds(track: Track) -> float:

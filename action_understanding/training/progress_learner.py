@@ -148,7 +148,7 @@ class Learner:
         if state:  # Marked as first steps, these would teach the network to clear its state.
             inputs[resumed, 0, :TIME_WIDTH] = inputs[resumed, 1, :TIME_WIDTH]
         heads, self._state = self.predict(inputs, state, dropout=True)
-        classes = functional.cross_entropy(
+        classes = self._recipe.class_weight * functional.cross_entropy(
             heads.classes.flatten(0, 1),
             torch.from_numpy(batch.classes).flatten(),
             ignore_index=UNKNOWN,

@@ -20,6 +20,7 @@ class Recipe:
 
     Attributes:
         loss: For progress: Boundary Observant, L2, or their sum.
+        class_weight: Of the class's cross-entropy, against the losses on progress and times.
         steps: Batches for each member.
         members: Networks in the ensemble. Each leaves out other groups, which validate it.
         speeds: The range of the speed augmentation, which the network is not told of.
@@ -30,6 +31,7 @@ class Recipe:
 
     architecture: Architecture = field(default_factory=Architecture)
     loss: Loss = "bo+l2"
+    class_weight: float = 1.0
     steps: int = 1200
     members: int = 4
     batch: int = 40

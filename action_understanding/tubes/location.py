@@ -23,8 +23,11 @@ DEPTH_ERROR = 0.02
 SIDEWAYS_ERROR = 0.03
 """Deviations in metres: of a hand's depth by the pose, of a depth reading, and across the view."""
 
-HALF_TORSO, HALF_HAND, WRIST_TO_PALM = 0.1, 0.03, 0.06
+HALF_TORSO, HALF_HAND, WRIST_TO_PALM = 0.14, 0.03, 0.06
 """Metres. Depth shows the surface, and the points lie behind it."""
+
+SIZE_GAIN, REACH_GAIN = 1.08, 1.3
+"""BlazePose's bodies are a little small, and its reaches short. Fitted on rendered people."""
 
 PATCH = 0.045
 ARMS_LENGTH = 0.9
@@ -32,11 +35,11 @@ _FITTED = [0, 5, 6, 11, 12, 13, 14, 15, 16]
 
 
 def locate(actor: Observation, camera_matrix: Floats, frame: Frame) -> Observation:
-    """Return the actor with their position and palms, unless the pose gives no distance."""
+    """Return the actor with position, palms and `reach`, unless the pose gives no distance."""
     depth, size = frame.depth, frame.image.shape[1::-1]
     focal, centre = camera_matrix.diagonal()[:2], camera_matrix[:2, 2]
     pixels = actor.keypoints[:, :2]
-    distance = _distance_by_size(actor, (pixels - centre) / focal)
+    distance = SIZE_GAIN * _distance_by_size(actor, (pixels - centre) / focal)
     if not distance > 0.2:
         return actor
 
@@ -64,9 +67,14 @@ def locate(actor: Observation, camera_matrix: Floats, frame: Frame) -> Observati
         if surface := read(palm, distance - ARMS_LENGTH, distance + ARMS_LENGTH / 2, 0.3):
             palms.append(at(palm, surface + HALF_HAND, DEPTH_ERROR, "depth"))
         else:
-            guess = max(distance + reach, 0.15)
+            guess = max(distance + REACH_GAIN * reach, 0.15)
             palms.append(at(palm, guess, float(np.hypot(error, REACH_ERROR)), "body_size"))
-    return replace(actor, position=at(hips, distance, error, source), palms=(palms[0], palms[1]))
+    features = dict(actor.features)
+    if chest:
+        measured = [(1, distance - p.point[2]) if p.source == "depth" else (0, 0) for p in palms]
+        features["reach"] = np.array(measured, np.float32).ravel()
+    position = at(hips, distance, error, source)
+    return replace(actor, features=features, position=position, palms=(palms[0], palms[1]))
 
 
 def _distance_by_size(actor: Observation, rays: Floats) -> float:

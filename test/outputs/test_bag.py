@@ -12,9 +12,9 @@ from rosbags.highlevel import AnyReader
 from action_understanding import msg
 from action_understanding.errors import OutputError
 from action_understanding.interfaces.bag_types import DEFINITIONS, message_types
+from action_understanding.interfaces.origin import Origin
 from action_understanding.outputs.bag import write_bag
 from action_understanding.ros import conversion
-from action_understanding.ros.origin import Origin
 from action_understanding.sources.source import Receipt
 
 SECONDS, NANOSECONDS = 1_700_000_000, 123_456_789

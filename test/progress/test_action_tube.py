@@ -141,3 +141,28 @@ def test_an_action_that_is_aimed_at_nobody_has_no_target():
     for aim in (lambda: ROBOT, lambda: 3):
         report = play(greeting(), actions, aim)[1][20]
         assert (report.action, report.at_robot, report.target_id) == ("greet", False, 0)
+
+
+@pytest.mark.parametrize(
+    ("held", "first_seen", "names"),
+    [
+        (1.0, 0.0, ["start", "contact", "release", "end"]),
+        (4.0, 0.0, ["start", "contact", "release", "end"]),
+        (1.0, 1.9, ["start", "contact", "release", "end"]),
+        (0.2, 0.0, ["start", "contact", "aborted"]),
+    ],
+    ids=["shaken", "kept waiting", "first seen late", "withdrawn"],
+)
+def test_a_hand_that_comes_straight_back_was_withdrawn(held, first_seen, names):
+    phases = (Phase("reaching"), Phase("shaking", telic=False), Phase("retracting"))
+    shake = Action("shake", ("start", "contact", "release", "end"), phases, (1.0, 1.0, 1.0))
+    moments = np.array([0, 1, 1 + held, 2 + held])
+    estimates = [
+        replace(
+            estimate(1, 0, shake.progress(moments, np.array([t]))[0]),
+            times=[moments[1:, None] - t + [-0.1, 0, 0.1]] * 2,
+        )
+        for t in np.arange(first_seen, moments[-1] + 0.5, STEP)
+    ]
+    events, _ = play(estimates, (shake, ACTIONS[1]))
+    assert [event.name for event in events] == names

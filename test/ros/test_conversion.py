@@ -10,6 +10,8 @@ from std_msgs.msg import Header
 
 from action_understanding import msg
 from action_understanding.errors import SourceError
+from action_understanding.interfaces import reading
+from action_understanding.interfaces.origin import Origin
 from action_understanding.records import (
     ActorIntent,
     ActorProgress,
@@ -21,7 +23,6 @@ from action_understanding.records import (
     Tubes,
 )
 from action_understanding.ros import conversion
-from action_understanding.ros.origin import Origin
 
 BOX = np.array([1.0, 2.0, 30.0, 40.0])
 ORIGIN = Origin(Header(stamp=Time(sec=100), frame_id="eye"), Time(sec=101), 7)
@@ -43,7 +44,7 @@ def person(**changes):
 def test_observations_arrive_as_they_were_sent():
     actor = person(pose_age=0.25, features={"appearance": np.array([0.5, -2.0])})
     message = sent(conversion.tubes_message(Tubes(100.0, 640, 480, (actor,), 7), ORIGIN))
-    tubes = conversion.tubes_record(message)
+    tubes = reading.tubes_record(message)
 
     assert (tubes.stamp, tubes.width, tubes.height, tubes.epoch) == (100.0, 640, 480, 7)
     (arrived,) = tubes.actors
@@ -73,13 +74,13 @@ def test_progress_arrives_as_it_was_sent():
     assert message.actors[0].phase_kind == msg.ActorProgress.PHASE_ATELIC
     assert message.actors[0].upcoming[0].expected == Time(sec=100, nanosec=500_000_000)
     assert message.actors[0].position.source == msg.Location.SOURCE_NONE
-    (arrived,) = conversion.progress_record(message).actors
+    (arrived,) = reading.progress_record(message).actors
     assert {name: getattr(arrived, name) for name in values} == values
 
 
 def test_intent_arrives_as_it_was_sent():
     intent = Intent(100.0, "engage", (ActorIntent(3, True, 0.25, 0.25, 0.5, {"gaze": 1.0}),))
-    assert conversion.intent_record(sent(conversion.intent_message(intent, ORIGIN))) == intent
+    assert reading.intent_record(sent(conversion.intent_message(intent, ORIGIN))) == intent
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_observations_that_would_spoil_a_stage_are_refused(spoil, cause):
     message = conversion.tubes_message(Tubes(100.0, 640, 480, (person(),)), ORIGIN)
     spoil(message)
     with pytest.raises(SourceError, match=cause):
-        conversion.tubes_record(message)
+        reading.tubes_record(message)
 
 
 def test_a_cropped_picture_is_sent_without_padding():

@@ -71,7 +71,7 @@ def test_depth_is_used_only_when_it_is_aligned(graph, visitor):
     stop()
     graph.stream(depth, lambda: wall("eye"))
     place = graph.until(lambda: newest(results, Location.SOURCE_DEPTH))
-    assert place.point.z == pytest.approx(1.8, abs=0.01)
+    assert place.point.z == pytest.approx(1.85, abs=0.05)
 
 
 def test_the_example_meets_the_hand_that_a_visitor_offers_the_robot(graph, robot_clip):

@@ -61,7 +61,7 @@ def test_depth_is_along_the_optical_axis_and_survives_its_file(tmp_path):
     corners = np.array([[[-0.5, -0.5, 0.5], [0.5, -0.5, 0.5], [0, -0.5, 1.5]]])
     board = Mesh(corners, np.array([[0, 1, 2]]), Paint(np.full((1, 3), 99.0), np.ones((3, 1))))
     [(_, depth)] = film(Dice("test"), [board], [LEVEL], with_depth=True)
-    write_depth(tmp_path / "depth.mkv", [depth], LEVEL, 15)
+    write_depth(tmp_path / "depth.mkv", [depth], 15)
     [read] = read_depth(tmp_path / "depth.mkv")
     assert read[24, 32] == read[46, 12] == 1500
     # The bottom row looks down by 23.5 in 100, from 1 m above the floor.

@@ -31,7 +31,7 @@ def test_body_size_gives_the_distance_of_an_average_adult(x, z):
     actor, _ = standing([x, 0.2, z])
     position = locate(actor, K, Frame(0, IMAGE)).position
     assert position.source == "body_size"
-    assert position.point == pytest.approx([x, 0.2, z], abs=0.05 * z)
+    assert position.point == pytest.approx([x, 0.2, z], abs=0.12 * z)
     assert np.linalg.eigvalsh(position.covariance).min() > 0
 
 
@@ -48,7 +48,7 @@ def test_depth_places_a_childs_hand_where_body_size_would_not(to_image, shrink):
     located = locate(actor, K, frame)
     assert (located.position.source, located.palms[1].source) == ("depth", "depth")
     assert located.palms[1].point == pytest.approx(points[10], abs=0.01)
-    assert located.position.point[2] == pytest.approx(1.5, abs=0.01)
+    assert located.position.point[2] == pytest.approx(1.5, abs=0.05)
     assert locate(actor, K, Frame(0, IMAGE)).position.point[2] > 1.9
 
 

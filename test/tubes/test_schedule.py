@@ -19,16 +19,16 @@ def detections(block_at, boxes=NOBODY, seconds=9, sure=True):
 
 
 def test_an_empty_still_scene_is_searched_ever_less_often_down_to_every_four_seconds():
-    assert detections(lambda stamp: None, seconds=16) == [0, 1, 3, 7, 11, 15]
+    assert detections(lambda stamp: None, seconds=16) == [0, 2, 6, 10, 14]
 
 
 def test_someone_who_walks_in_is_searched_for_at_once():
-    assert detections(lambda stamp: 10 if stamp >= 2.5 else None)[:3] == [0, 1, 2.5]
+    assert detections(lambda stamp: 10 if stamp >= 2.5 else None)[:3] == [0, 2, 2.5]
 
 
 def test_the_movement_of_someone_who_is_followed_asks_for_nothing_extra():
     box = np.array([[100.0, 60, 160, 200]])
-    assert detections(lambda stamp: 100 + int(stamp * 70) % 30, box, 4) == [0, 1, 3]
+    assert detections(lambda stamp: 100 + int(stamp * 70) % 30, box, 4) == [0, 2]
 
 
 def test_a_doubtful_track_is_checked_every_interval():

@@ -13,6 +13,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,11 @@ from action_understanding.body import SHOULDERS
 from action_understanding.boxes import iou
 from action_understanding.datasets.action_tubes import read_jhmdb
 from action_understanding.labels import Label, read_labels
-from action_understanding.records import IDLE
+from action_understanding.records import IDLE, Frame
 from action_understanding.settings import TubeSettings
 from action_understanding.training.recordings import Instance, Recording, load_recordings
+from action_understanding.tubes.location import locate
+from tools.scenes.video import read_depth
 
 SETTINGS = TubeSettings(features=("gaze",))
 """What the default models need."""
@@ -90,6 +93,18 @@ def rendered(folder: Path) -> list[tuple[Recording, dict[str, Any]]]:
             recording = replace(recording, unsure=((reach["start"], reach["withdrawn"] + 0.1),))
         scenes.append((recording, truth))
     return scenes
+
+
+def located(recording: Recording, truth: Mapping[str, Any], *, depth: bool) -> Recording:
+    """Add positions to a scene's cached tubes, as the tube stage does when given the geometry."""
+    matrix = np.reshape(truth["k"], (3, 3))
+    image = np.empty((truth["height"], truth["width"], 3), np.uint8)
+    depths = read_depth(recording.source.with_suffix(".depth.mkv")) if depth else repeat(None)
+    tubes = [
+        replace(t, actors=tuple(locate(a, matrix, Frame(0, image, depth=d)) for a in t.actors))
+        for t, d in zip(recording.tubes, depths, strict=False)
+    ]
+    return replace(recording, tubes=tubes)
 
 
 def with_model_labels(recording: Recording) -> Recording:

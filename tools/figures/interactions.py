@@ -120,6 +120,9 @@ def score_shipped(data: Path, scenes: Path) -> dict[str, Any]:
     return {
         **{name: score_progress([replay(r, stage) for r in each]) for name, each in sets.items()},
         "robot_view": score_robot_view([Played.of(*scene, stage) for scene in tested]),
+        "robot_view_with_depth": score_robot_view(
+            [Played.of(footage.located(r, truth, depth=True), truth, stage) for r, truth in tested]
+        ),
         "positions": score_positions(tested, stage),
     }
 

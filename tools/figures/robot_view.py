@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,10 @@ import numpy as np
 from action_understanding.evaluation.statistics import bootstrap_interval
 from action_understanding.progress import ProgressStage
 from action_understanding.progress.actions import CONTACT
-from action_understanding.records import IDLE, ActorProgress, Frame, Progress
+from action_understanding.records import IDLE, ActorProgress, Progress
 from action_understanding.ros.waiting import Goal, Scene, Wait
 from action_understanding.training.recordings import Recording
-from action_understanding.tubes.location import locate
-from tools.scenes.video import read_depth
+from tools.figures.footage import located
 
 REACHES = ("handshake", "high_five", "hand_over")
 NOTICE, ARM_SECONDS = 0.4, 0.5
@@ -91,14 +90,24 @@ def score_robot_view(played: Sequence[Played]) -> dict[str, Any]:
                 confusion[row["action"]][said] += 1
                 cases += [("announced", said == row["action"]), ("any_reach", said in REACHES)]
                 cases.append((f"announced_{row['action']}", said == row["action"]))
+                ends = scene.events(row["action"], "end")
+                cases.append((f"completed_{row['action']}", any(t > each[CONTACT] for t in ends)))
+                starts = scene.events(row["action"], "start")
+                cases.append(
+                    (
+                        f"started_{row['action']}",
+                        any(each["start"] < t < each["end"] for t in starts),
+                    )
+                )
                 if actor and said in REACHES:
                     cases += [("at_robot", actor.at_robot), ("hand", actor.hand == truth["hand"])]
         elif kind == "abandoned":
-            if any(scene.events(action, "start") for action in REACHES):
-                ended = any(scene.events(action, "end") for action in REACHES)
-                cases.append(("abandoned_is_aborted", not ended))
+            cases.append(("abandoned_ends", any(scene.events(a, "end") for a in REACHES)))
+            if scene.events("handshake", "start"):
+                cases.append(("abandoned_handshake_aborts", not scene.events("handshake", "end")))
         elif row["action"] == IDLE:
             cases.append(("arm_moved_by_look_alikes", bool(moves)))
+            confusion["arm_moved_by"][kind] += bool(moves)
         else:
             cases.append(("other_actions_started", bool(scene.events(row["action"], "start"))))
         if kind == "handshake_wait":
@@ -117,9 +126,8 @@ def score_positions(scenes: Sequence[tuple[Recording, Truth]], stage: ProgressSt
     for recording, truth in scenes:
         if (truth["view"], (row := truth["labels"][0])["action"]) != ("robot", "handshake"):
             continue
-        depths = read_depth(recording.source.with_suffix(".depth.mkv"))
-        for source, given in (("depth", depths), ("body_size", [None] * len(depths))):
-            scene = Played.of(_located(recording, truth, given), truth, stage)
+        for source in ("depth", "body_size"):
+            scene = Played.of(located(recording, truth, depth=source == "depth"), truth, stage)
             met = truth["hand_position"][round(row[CONTACT] * truth["fps"])]
             for lead in LEADS:
                 index, actor = scene.acting_at(row[CONTACT] - lead)
@@ -144,14 +152,3 @@ def score_positions(scenes: Sequence[tuple[Recording, Truth]], stage: ProgressSt
         }
         for name, tally in sorted(tallies.items())
     }
-
-
-def _located(recording: Recording, truth: Truth, depths: Sequence[Any]) -> Recording:
-    """Add positions to cached tubes, as the tube stage does when it is given the geometry."""
-    matrix = np.reshape(truth["k"], (3, 3))
-    image = np.empty((truth["height"], truth["width"], 3), np.uint8)
-    located = [
-        replace(t, actors=tuple(locate(a, matrix, Frame(0, image, depth=d)) for a in t.actors))
-        for t, d in zip(recording.tubes, depths, strict=True)
-    ]
-    return replace(recording, tubes=located)

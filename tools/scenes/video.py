@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import av
@@ -30,12 +30,12 @@ def write_video(
         container.mux(stream.encode())
 
 
-def write_depth(path: Path, frames: Iterable[Array], camera: Camera, rate: int) -> None:
+def write_depth(path: Path, frames: Sequence[Array], rate: int) -> None:
     """Encode 16-bit depth pictures without loss."""
     with atomic_write(path) as partial, av.open(str(partial), "w") as container:
         stream = container.add_stream("ffv1", rate)
         codec = stream.codec_context
-        codec.width, codec.height, codec.pix_fmt = camera.width, camera.height, "gray16le"
+        (codec.height, codec.width), codec.pix_fmt = frames[0].shape, "gray16le"
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="gray16le")))
         container.mux(stream.encode())
