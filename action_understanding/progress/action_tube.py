@@ -35,10 +35,13 @@ IDLE_DOUBT = 0.6
 """Whatever the progress, being idle may take only this share of the doubt that is allowed."""
 
 EARLIEST_REACH = 0.2
-REACH_IDLE = 0.7
+REACH_IDLE = 0.45
 REACH_LEAD = 0.55
 """A reach is of use only before contact, and all reaches begin alike. So it starts from this share
 of its way on, once some reach is likely enough and it holds this share of their probability."""
+
+PARTNER_LENIENCY = 1.6
+"""A reach for another person has that person for evidence, and moves no arm if it is wrong."""
 
 SHORTEST_HOLD = 0.4
 """As a share of the usual time from `contact` to the next event."""
@@ -83,7 +86,7 @@ class ActionTracker:
     ) -> list[Event]:
         """Take in the network's newest estimate, and return the events that it brings.
 
-        `aim` tells whom the actor is turned towards, and is called only while they act.
+        `aim` tells whom the actor is turned towards, and is called only once they seem to act.
         """
         gain = -math.expm1(-elapsed / SMOOTHING_SECONDS)
         before = estimate.probabilities if self._belief is None else self._belief
@@ -101,7 +104,7 @@ class ActionTracker:
             belief[self._just_ended] < KEEP or estimate.progress[self._just_ended] < 0.4
         ):
             self._just_ended = None
-        if self._tube is None and self._may_start(best, belief, estimate, threshold):
+        if self._tube is None and self._may_start(best, belief, estimate, aim, threshold):
             self._tube = _Tube(best, next(self._action_ids))
             events.append(self._event(self._tube, stamp, "start"))
 
@@ -130,7 +133,14 @@ class ActionTracker:
             )
         return events
 
-    def _may_start(self, best: int, belief: Floats, estimate: Estimate, threshold: float) -> bool:
+    def _may_start(
+        self,
+        best: int,
+        belief: Floats,
+        estimate: Estimate,
+        aim: Callable[[], int],
+        threshold: float,
+    ) -> bool:
         action, progress = self._actions[best], estimate.progress[best]
         if best == self._just_ended or progress >= TOO_LATE or self._age < SETTLING_SECONDS:
             return False
@@ -140,12 +150,13 @@ class ActionTracker:
             sure = 1 - belief[best] <= doubt + URGENCY * overdue
             return bool(sure and belief[-1] <= IDLE_DOUBT * doubt)
         reaching = sum(belief[i] for i, each in enumerate(self._actions) if each.reach)
-        return bool(
-            progress >= EARLIEST_REACH * action.reach
-            and 1 - reaching <= doubt
-            and belief[-1] <= REACH_IDLE * doubt
-            and belief[best] >= REACH_LEAD * reaching
-        )
+        if progress < EARLIEST_REACH * action.reach or belief[best] < REACH_LEAD * reaching:
+            return False
+
+        def within(allowed: float) -> bool:
+            return bool(1 - reaching <= allowed and belief[-1] <= REACH_IDLE * allowed)
+
+        return within(doubt) or (within(PARTNER_LENIENCY * doubt) and aim() > NOBODY)
 
     def _closing(
         self, tube: _Tube, best: int, belief: Floats, estimate: Estimate, threshold: float

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from action_understanding.training.progress import Trained
     from action_understanding.training.recordings import Recording
 
-FACTOR_LIMITS = (0.8, 5.0)
-"""A handful of validation rows must not make the intervals much narrower, or useless."""
+FACTOR_LIMITS = (1.0, 5.0)
+"""A handful of validation rows must not make the intervals narrower, or useless."""
 
 
 def validate(

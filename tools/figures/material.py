@@ -32,8 +32,8 @@ RECIPE = Recipe(
     turn=0.3,
 )
 TRAITS: dict[str, dict[str, Any]] = {
-    "wave": {"leniency": 1.8},
-    **{name: {"aimed": False, "leniency": 1.8} for name in ("pick_up", "sit_down", "stand_up")},
+    "wave": {"leniency": 2.0},
+    **{name: {"aimed": False, "leniency": 2.0} for name in ("pick_up", "sit_down", "stand_up")},
 }
 """These actions are brief and move no arm, so they may start on less evidence."""
 
