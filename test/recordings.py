@@ -24,9 +24,10 @@ def write_video(path, images, stamps=None, codec="ffv1", pixels="bgr0", rotation
     unit = Fraction(1, 25 if path.suffix == ".avi" else 1000)
     with av.open(str(path), "w", container_options=options) as container:
         stream = container.add_stream(codec, rate=25)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
-        stream.codec_context.time_base = unit
+        context = stream.codec_context
+        context.height, context.width = images[0].shape[:2]
+        context.pix_fmt = pixels
+        context.time_base = unit
         if rotation:
             stream.set_display_rotation(rotation)
         for image, stamp in zip(images, stamps, strict=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections import deque
 from contextlib import ExitStack
@@ -26,6 +27,9 @@ if TYPE_CHECKING:
 DEPTH_SECONDS = 0.1
 """A depth image further than this from the picture is not used."""
 
+DEPTH_WAIT = 0.02
+"""Drivers often publish a picture's depth just after it, and the one before shows an older hand."""
+
 PATIENCE = 3.0
 
 
@@ -42,6 +46,7 @@ class Geometry:
         self._info_topic = node.resolve_topic_name(self._settings.camera_info or beside)
         self._info: CameraInfo | None = None
         self._depths: deque[tuple[int, Any]] = deque(maxlen=4)
+        self._arrived = threading.Condition()
         self._served = time.monotonic()
         self.complaint = ""
         subscription = node.create_subscription(
@@ -79,7 +84,9 @@ class Geometry:
 
     def _on_depth(self, message: Any) -> None:
         stamp = to_nanoseconds(message.header.stamp) or clock_now(self._node)
-        self._depths.append((stamp, message))
+        with self._arrived:
+            self._depths.append((stamp, message))
+            self._arrived.notify()
 
     def _matrix(self, frame: Frame) -> Any:
         if not (info := self._info):
@@ -93,7 +100,13 @@ class Geometry:
         return upright_matrix(matrix, size, frame.image.shape[1::-1], self._settings.rotation)
 
     def _depth(self, frame: Frame, origin: Origin, topic: str) -> Any:
-        gaps = [(abs(stamp - origin.nanoseconds), each) for stamp, each in list(self._depths)]
+        def is_on_its_way() -> bool:
+            lag = (origin.nanoseconds - self._depths[-1][0]) / BILLION if self._depths else 0
+            return DEPTH_WAIT < lag < 1
+
+        with self._arrived:
+            self._arrived.wait_for(lambda: not is_on_its_way(), DEPTH_WAIT)
+            gaps = [(abs(stamp - origin.nanoseconds), each) for stamp, each in self._depths]
         gap, message = min(gaps, key=lambda pair: pair[0], default=(np.inf, None))
         if message is None or gap > DEPTH_SECONDS * BILLION:
             raise SourceError(

@@ -30,6 +30,6 @@ def test_a_folder_without_the_data_is_named(tmp_path):
 
 def test_every_row_is_an_example_and_invented_ones_never_engage(data):
     episodes = engage_episodes(read_mint(data / "mint_rvae"))
-    real = [m.label for each in episodes if not each.invented for m in each.moments]
+    real = [m.label for each in episodes if not each.auxiliary for m in each.moments]
     assert (len(real), sum(real), len({each.group for each in episodes})) == (11_843, 3_734, 88)
-    assert {m.label for each in episodes if each.invented for m in each.moments} == {0}
+    assert {m.label for each in episodes if each.auxiliary for m in each.moments} == {0}

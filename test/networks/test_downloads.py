@@ -4,7 +4,7 @@ import pytest
 
 from action_understanding.errors import ModelError
 from action_understanding.networks.catalogue import POSE
-from action_understanding.networks.prepare import download_pose_model
+from action_understanding.networks.prepare import download_landmark_models
 
 
 def test_a_wheel_with_other_contents_is_refused(tmp_path, monkeypatch):
@@ -19,5 +19,6 @@ def test_a_wheel_with_other_contents_is_refused(tmp_path, monkeypatch):
         )
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(index))
+    download_landmark_models.cache_clear()
     with pytest.raises(ModelError, match="wrong checksum"):
-        download_pose_model(tmp_path)
+        download_landmark_models()

@@ -23,12 +23,16 @@ def test_a_line_holds_the_documented_keys(result):
                     "end": {"in": 2.9, "low": 2.2, "high": 3.8},
                 },
                 "target_id": 0,
+                "at_robot": False,
+                "hand": "unknown",
                 "intent": {
                     "act": "engage",
                     "valid": True,
                     "normal": 0.1,
                     "hidden": 0.2,
                     "overt": 0.7,
+                    "engaging": False,
+                    "cues": {},
                 },
             }
         ],

@@ -120,12 +120,14 @@ def test_whatever_the_network_says_events_come_once_in_order_and_progress_never_
         assert all(index * STEP <= f.earliest <= f.expected <= f.latest for f in after.upcoming)
 
 
-def test_a_reach_is_announced_before_its_contact_on_less_evidence_than_other_actions():
-    def started(**belief):
-        return bool(play([estimate(**belief, progress=0.15, contact_in=0.7)] * 20)[0])
+def test_a_reach_starts_on_less_evidence_than_other_actions_and_least_with_a_partner():
+    def started(aim, **belief):
+        return bool(play([estimate(**belief, progress=0.15, contact_in=0.7)] * 20, aim=aim)[0])
 
-    assert started(greet=0.7, kick=0.15)
-    assert not started(kick=0.7, greet=0.15)
+    assert started(lambda: ROBOT, greet=0.75, kick=0.15)
+    assert not started(lambda: ROBOT, kick=0.75, greet=0.15)
+    assert started(lambda: 3, greet=0.65, kick=0.15)
+    assert not started(lambda: ROBOT, greet=0.65, kick=0.15)
 
 
 def test_an_open_ended_action_runs_as_long_as_it_is_seen_and_then_ends():

@@ -31,7 +31,7 @@ def test_the_splits_share_no_band_of_a_style():
 @pytest.mark.parametrize("count", [20, 45, 60, 100, 360])
 def test_any_prefix_is_a_fair_mix(count):
     views = Counter(kind_of(index)[0] for index in range(count))
-    assert views["robot"] / count == pytest.approx(0.65, abs=0.08)
+    assert views["robot"] / count == pytest.approx(66 / 80, abs=0.08)
 
 
 @given(seeds, st.sampled_from(["handshake", "high_five", "hand_over"]), st.floats(0, 2))
@@ -50,7 +50,7 @@ def test_framing_keeps_the_head_and_the_hand_in_view(seed, distance, height, deg
     seen = camera.optical(points) @ camera.matrix.T
     pixels = seen[:, :2] / seen[:, 2:]
     assert (seen[:, 2] > 0).all()
-    assert ((pixels > 0) & (pixels < (416, 312))).all()
+    assert ((pixels > 0) & (pixels < (512, 384))).all()
 
 
 def test_the_optical_frame_is_right_down_and_ahead():

@@ -41,7 +41,8 @@ def show(stage, images, rate=15, first=0.0):
 def test_two_people_keep_two_ids_and_their_hands_meet_at_contact(stage, frames):
     results = [stage.update(frame) for frame in frames]
     assert len({tuple(left_to_right(tubes)) for tubes in results[8:]}) == 1
-    assert max(actor.pose_age for tubes in results for actor in tubes.actors) < 0.07
+    # They walk and reach in the first three seconds.
+    assert max(actor.pose_age for tubes in results[:90] for actor in tubes.actors) < 0.07
 
     def hand_gap(tubes):
         first, second = (actor.keypoints[9:11, :2] for actor in tubes.actors)

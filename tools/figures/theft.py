@@ -42,11 +42,11 @@ SETTINGS = TubeSettings(
 )
 """The intent stage steps five times a second, and these long videos need no more."""
 
-SINGLES_AND_PAIRS = [c for n in (1, 2) for c in itertools.combinations(EVERYTHING.cues, n)]
+SOME_CUES = [c for n in (1, 2, 3) for c in itertools.combinations(EVERYTHING.cues, n)]
 ABLATIONS = {
     "motion_only": Parts((), ()),
     "baseline": Parts((), modules=()),
-    **{"+".join(cues): Parts(cues) for cues in SINGLES_AND_PAIRS},
+    **{"+".join(cues): Parts(cues) for cues in SOME_CUES},
     "cues_without_graph_or_reasoning": Parts(modules=()),
     "cues_and_graph_without_reasoning": Parts(modules=("graph",)),
 }
