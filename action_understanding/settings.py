@@ -77,7 +77,7 @@ class TubeSettings(Settings):
     detection_interval: float = setting(
         1.0,
         "Most seconds between detections while something is unexplained. In a calm scene the wait "
-        "grows to four times this.",
+        "grows to four times this, and in an empty one to sixteen.",
         (0.0, 60.0),
         live=True,
     )

@@ -14,13 +14,13 @@
     # The detector score needed to start a track. From 0.05 to 1.0.
     detection_threshold: 0.85
     # Most seconds between detections while something is unexplained. In a calm scene the wait grows
-    # to four times this. From 0.0 to 60.0.
+    # to four times this, and in an empty one to sixteen. From 0.0 to 60.0.
     detection_interval: 1.0
     # Seconds after its frame at which a detection is merged, or as soon as it is ready. From 0.0 to
     # 2.0.
     detection_delay: 0.2
-    # Least seconds between poses of one person, and half that between poses of someone who is far
-    # and still. 0 measures everyone in every frame. From 0.0 to 0.5.
+    # Least seconds between poses of one person; twice that for someone who is far and still. 0
+    # measures everyone in every frame. From 0.0 to 0.5.
     pose_interval: 0.06
     # Seconds for which someone out of sight keeps their id. From 0.0 to 30.0.
     occlusion_time: 2.0
@@ -49,8 +49,8 @@
   ros__parameters:
     # A shipped progress model's name, or a model file.
     model: "interactions"
-    # The probability at which an action starts when it is a quarter done; more is needed before,
-    # and less after. Higher is later, with fewer false starts. From 0.05 to 1.0.
+    # How sure the model must be for an action to start. Higher is later, with fewer false starts.
+    # From 0.05 to 1.0.
     start_threshold: 0.75
     # Configure and activate at once. Turn it off under a lifecycle manager.
     autostart: true

@@ -24,7 +24,8 @@ SOONEST_SECONDS = 0.2
 QUICK_TRIES = 3
 """Someone who walks in moves the picture for about this many detections before they are found."""
 
-CALM_FACTOR = 4
+CALM_FACTOR, EMPTY_FACTOR = 4, 16
+"""The most intervals between detections when nothing moves, with people in view and without."""
 
 
 class DetectionSchedule:
@@ -59,7 +60,8 @@ class DetectionSchedule:
         if someone_lost or self._moved(thumbnail, boxes / (frame.image.shape[1::-1] * 2)):
             self._early += 1
         elif elapsed >= interval * (self._patience if sure else 1):
-            self._early, self._patience = 0, min(2 * self._patience, CALM_FACTOR)
+            most = CALM_FACTOR if len(boxes) else EMPTY_FACTOR
+            self._early, self._patience = 0, min(2 * self._patience, most)
         else:
             return False
         self._stamp, self._reference = frame.stamp, thumbnail

@@ -18,8 +18,8 @@ def detections(block_at, boxes=NOBODY, seconds=9, sure=True):
     return stamps
 
 
-def test_an_empty_still_scene_is_searched_ever_less_often_down_to_every_four_seconds():
-    assert detections(lambda stamp: None, seconds=16) == [0, 2, 6, 10, 14]
+def test_an_empty_still_scene_is_searched_ever_less_often_down_to_every_sixteen_seconds():
+    assert detections(lambda stamp: None, seconds=47) == [0, 2, 6, 14, 30, 46]
 
 
 def test_someone_who_walks_in_is_searched_for_at_once():
