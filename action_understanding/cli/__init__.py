@@ -18,7 +18,7 @@ from action_understanding.errors import ActionUnderstandingError
 
 COMMANDS = {
     "setup": "Download and prepare the pretrained networks.",
-    "demo": "Run the ROS nodes on the embedded clip and print what a subscriber receives.",
+    "demo": "Run the ROS nodes on the embedded clips and print what a subscriber receives.",
     "run": "Process every frame of a video, bag or webcam, without ROS.",
     "nodes": "Run all the ROS nodes in one process, without `ros2 launch`.",
     "train": "Learn a progress or intent model from labelled recordings.",

@@ -175,7 +175,7 @@ class ActionTracker:
 
     def advance(self, stamp: float, frame_seconds: float) -> list[Event]:
         """Move on to a frame, and fire the events that fall nearer to it than to the next."""
-        events = []
+        events: list[Event] = []
         if tube := self._tube:
             then, progress = tube.estimated
             progress = self._actions[tube.index].advance(progress, stamp - then)

@@ -64,6 +64,8 @@ def on_a_camera(graph, tmp_path, started):
         device="cpu",
         intent_model="engage",
         use_sim_time="true",
+        camera_info="head/calibration",
+        cues="Emotion, attention",
     )
 
 
@@ -100,6 +102,10 @@ def test_arguments_win_over_the_file_and_a_killed_node_comes_back(graph, started
         "cpu",
         True,
     )
+
+    assert graph.until(lambda: graph.health("tube_node"))["features"] == "expression"
+    assert graph.until(lambda: graph.health("intent_node"))["cues"] == "motion, attention, emotion"
+    assert graph.node.count_subscribers(f"{graph.namespace}/head/calibration") == 1
 
     os.kill(started["tube_node"][0], signal.SIGKILL)
     graph.until(lambda: intent[-1].epoch != intent[0].epoch)
