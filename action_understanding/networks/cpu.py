@@ -29,6 +29,10 @@ class CpuNetwork:
         # trained models read must be the same on every CPU.
         if name.role != "detector":
             options["INFERENCE_PRECISION_HINT"] = "f32"
+        else:
+            # Fused attention saves no time here, and in OpenVINO 2026.4, the last for Python 3.10,
+            # it gives wrong results from the second picture on.
+            options["SNIPPETS_MODE"] = "DISABLE"
         core = openvino.Core()
         copies = [
             core.compile_model(name.compiled, "CPU", options)

@@ -180,3 +180,10 @@ print(len(last.progress.actors), attempts, loaded)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.stdout.strip() == "2 [] []", result.stderr
+
+
+def test_the_detector_gives_the_same_picture_the_same_outputs_every_time(networks, picture):
+    network = CpuNetwork(DETECTOR)
+    first, *later = (network.on_whole(picture, network.size) for _ in range(3))
+    for outputs in later:
+        np.testing.assert_equal(outputs, first)

@@ -173,7 +173,7 @@ def test_the_overlay_costs_nothing_until_the_rviz_file_s_topic_has_a_subscriber(
     progress = f"{graph.namespace}/action_progress"
     assert graph.node.count_subscribers(progress) == 0
 
-    (display,) = yaml.safe_load(RVIZ_FILE.read_text())["Visualization Manager"]["Displays"]
+    display, _ = yaml.safe_load(RVIZ_FILE.read_text())["Visualization Manager"]["Displays"]
     assert display["Topic"]["Reliability Policy"] == "Reliable"
     pictures = graph.record(Image, display["Topic"]["Value"])
     graph.stream(camera.publisher, lambda: graph.image(time.time_ns()))
