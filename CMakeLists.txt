@@ -42,5 +42,16 @@ if(INSTALL_PYTHON_CODE)
   install(PROGRAMS ${PROJECT_BINARY_DIR}/executables/action-understanding DESTINATION bin)
 endif()
 
+if(BUILD_TESTING)
+  # ament_add_pytest_test would do nothing if the package were built before pytest was installed,
+  # and would keep to the Python of the build. Like the nodes, the tests take the active one.
+  find_package(ament_cmake_test REQUIRED)
+  set(results ${AMENT_TEST_RESULTS_DIR}/${PROJECT_NAME}/pytest.xunit.xml)
+  ament_add_test(pytest
+    COMMAND python3 -m pytest ${PROJECT_SOURCE_DIR}/test -p no:cacheprovider --junit-xml=${results}
+    RESULT_FILE ${results}
+    TIMEOUT 3600)
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -1,19 +1,27 @@
 # For a machine without ROS: everything, ROS included, goes into .venv.
-PYTHON ?= python3
-BIN := .venv/bin
-INSTALLED := .venv/.installed
-BUILD_INPUTS := pyproject.toml requirements.txt setup.py CMakeLists.txt package.xml \
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(shell command -v python$(VERSION) || uv python find $(VERSION) 2>/dev/null)
+VENV ?= .venv
+EXTRAS ?= [ros]
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+PINNED := --constraint constraints.txt
+BUILD_INPUTS := pyproject.toml requirements.txt constraints.txt setup.py CMakeLists.txt package.xml \
 	action_understanding/ros/node.in $(wildcard msg/* action/* config/* launch/*.py)
 
-.PHONY: install demo test lint benchmark parameters clean
+.PHONY: install demo test test-without-ros lint benchmark parameters constraints clean
 
 install: $(INSTALLED)
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+$(VENV)/pyvenv.cfg: .python-version
+	@"$(PYTHON)" -c "" 2>/dev/null || { echo "This needs Python $(VERSION): run" \
+	  "'uv python install $(VERSION)', or name one with 'make PYTHON=/path/to/python'" >&2; exit 1; }
+	$(PYTHON) -m venv --clear $(VENV)
 
-$(INSTALLED): $(BUILD_INPUTS) | $(BIN)/python
-	$(BIN)/python -m pip install --editable '.[ros,dev]'
+$(INSTALLED): $(VENV)/pyvenv.cfg $(BUILD_INPUTS)
+	$(BIN)/python -m pip install $(PINNED) pip
+	$(BIN)/python -m pip install $(PINNED) --build-constraint constraints.txt \
+	  --group test --group lint --editable '.$(EXTRAS)'
 	touch $@
 
 demo: install
@@ -21,6 +29,10 @@ demo: install
 
 test: install
 	$(BIN)/python -m pytest
+
+# Everything but the nodes, on the newest Python, for which ROS has no build.
+test-without-ros:
+	$(MAKE) test VERSION=3.15 VENV=.venv-3.15 EXTRAS=
 
 lint: install
 	$(BIN)/ruff check .
@@ -35,6 +47,10 @@ benchmark: install
 parameters: | $(INSTALLED)
 	$(BIN)/python tools/write_parameters.py
 
+# Pins the latest release of every library. Run .ci/run before committing the result.
+constraints: | $(INSTALLED)
+	$(BIN)/python tools/write_constraints.py
+
 clean:
-	rm -rf build dist *.egg-info $(INSTALLED)
+	rm -rf build dist *.egg-info .venv*/.installed
 	rm -rf action_understanding/msg action_understanding/action action_understanding/*.so

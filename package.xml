@@ -23,6 +23,7 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>lifecycle_msgs</exec_depend>
   <exec_depend>python3-venv</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
@@ -31,10 +32,9 @@
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
+  <!-- The tests' Python libraries are the `test` group of pyproject.toml. -->
+  <test_depend>ament_cmake_test</test_depend>
   <test_depend>iproute2</test_depend>
-  <test_depend>launch_pytest</test_depend>
-  <test_depend>python3-psutil</test_depend>
-  <test_depend>python3-pytest</test_depend>
   <test_depend>rosgraph_msgs</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>

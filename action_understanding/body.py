@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-if TYPE_CHECKING:
-    from action_understanding.records import Floats, Observation
+from action_understanding.records import Floats, Observation
 
 # COCO's keypoints. Each pair is the person's left, then their right.
 KEYPOINTS = 17

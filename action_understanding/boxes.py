@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
+from action_understanding.records import Floats
 
 
 def centre(boxes: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """Errors that a user can act on. Each message is one line that names the cause and the fix."""
 
+import textwrap
+
 
 class ActionUnderstandingError(Exception):
     """Base of every error that is the input's fault rather than the program's."""
@@ -23,3 +25,8 @@ class SettingError(ActionUnderstandingError):
 
 class OutputError(ActionUnderstandingError):
     """A result cannot be written where it was asked for."""
+
+
+def one_line(error: BaseException) -> str:
+    """Return the start of another library's error, to quote as a cause."""
+    return textwrap.shorten(str(error), 240) or type(error).__name__

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from action_understanding.errors import OutputError
 
 
 def cache_folder() -> Path:
     """Return the folder of prepared networks and cached tubes."""
+    from platformdirs import user_cache_path  # The stages import without it, on a bare GPU host.
+
     return Path(
         os.environ.get("ACTION_UNDERSTANDING_HOME") or user_cache_path("action_understanding")
     )

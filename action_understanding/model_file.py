@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -15,15 +15,13 @@ from safetensors.numpy import save
 
 from action_understanding.errors import ModelError
 from action_understanding.files import atomic_write
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
+from action_understanding.records import Floats
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "models"
 HEADER_KEY = "action_understanding"
 
-Kind = Literal["progress", "intent", "expression"]
+type Kind = Literal["progress", "intent", "expression"]
 
 
 @dataclass(frozen=True)

@@ -7,21 +7,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import NDArray
 
-    Floats = NDArray[np.floating[Any]]
-    Pixels = NDArray[np.uint8]
+type Floats = NDArray[np.floating[Any]]
+type Pixels = NDArray[np.uint8]
 
 IDLE = "none"
 """The action of someone who is doing nothing that the model knows."""
 
-PhaseKind = Literal["none", "telic", "atelic"]
-Hand = Literal["unknown", "left", "right", "both"]
-LocationSource = Literal["body_size", "depth"]
+type PhaseKind = Literal["none", "telic", "atelic"]
+type Hand = Literal["unknown", "left", "right", "both"]
+type LocationSource = Literal["body_size", "depth"]
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from action_understanding.errors import SettingError
-
-T = TypeVar("T")
 
 FEATURES = ("appearance", "attention", "expression", "facial_actions", "gaze", "looks", "scene")
 """The named vectors that the tube stage can add to the pose and the hands."""
@@ -29,7 +27,7 @@ def cue_names(text: str) -> tuple[str, ...]:
     return tuple(name for name in re.findall(r"\w+", text.lower()) if name != "none")
 
 
-def setting(
+def setting[T](
     default: T, description: str, limits: tuple[float, float] | None = None, *, live: bool = False
 ) -> T:
     """Declare a field of a `Settings` class.

@@ -20,7 +20,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import footage
 import numpy as np
@@ -29,18 +29,15 @@ from action_understanding.cli.demo import ROBOT_CLIP
 from action_understanding.intent import IntentStage
 from action_understanding.networks.catalogue import NetworkName
 from action_understanding.networks.picture import Picture
-from action_understanding.networks.runtime import load_network
+from action_understanding.networks.runtime import load_on_cpu
 from action_understanding.outputs.video import VideoWriter
 from action_understanding.pipeline import Pipeline
 from action_understanding.progress import ProgressStage
 from action_understanding.progress.estimator import Estimator
 from action_understanding.progress.sampling import Sample
-from action_understanding.records import IDLE, Frame, Result
+from action_understanding.records import IDLE, Frame, Pixels, Result
 from action_understanding.settings import CUE_FEATURES, IntentSettings, TubeSettings
 from action_understanding.tubes.detection import detect_people
-
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
 
 EVERY_CUE = IntentSettings("theft", tuple(CUE_FEATURES))
 
@@ -154,7 +151,7 @@ def of_parts(frames: Sequence[Frame]) -> dict[str, float]:
     actors = tuple(replace(tubes.actors[0], actor_id=i, pose_age=0) for i in range(1, 9))
     progress, intent = ProgressStage(), IntentStage()
     estimator, samples = Estimator(progress.model), [Sample(a, actors[0], 1 / 15) for a in actors]
-    detector = load_network(NetworkName("detector", TubeSettings.detector), "cpu")
+    detector = load_on_cpu(NetworkName("detector", TubeSettings.detector))
 
     def each(count: int, work: Callable[[int], object]) -> float:
         began = time.process_time()

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
+from action_understanding.records import Floats, Pixels
 from action_understanding.sources import open_source
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats, Pixels
 
 RATE = 30
 SIZES = {"480p": (640, 480), "720p": (1280, 720), "1080p": (1920, 1080)}
@@ -19,7 +16,7 @@ LONGEST_SECONDS = 8
 HEIGHTS_PER_SECOND = 0.7
 """A walk of 1.2 m a second."""
 
-Size = tuple[int, int]
+type Size = tuple[int, int]
 
 
 def read(source: str, topic: str | None = None) -> list[Pixels]:

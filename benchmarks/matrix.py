@@ -10,24 +10,22 @@ import itertools
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cost
 import footage
 from rig import Rig, add_source_arguments, positive, run_benchmark, running_rig, to_message
 from topics import measure_once
 
+from action_understanding.records import Pixels
 from action_understanding.settings import IntentSettings
-
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
 
 PEOPLE, RATES = (0, 1, 2, 4, 8), (10, 15, 30, 60)
 MOST_LOST_PERCENT = 5
 ENTRIES = 3
 HEIGHT_SHARES = {"near": 0.9, "far": 0.25}
 
-Cases = list[tuple[str, int, tuple[int, ...]]]
+type Cases = list[tuple[str, int, tuple[int, ...]]]
 """Size, people and rates."""
 
 USUAL: dict[tuple[int, bool], Cases] = {

@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cv2
 import footage
@@ -36,13 +36,9 @@ from action_understanding.errors import ActionUnderstandingError
 from action_understanding.files import atomic_write
 from action_understanding.interfaces.origin import to_nanoseconds
 from action_understanding.msg import ActionProgressArray, HiddenIntentArray
+from action_understanding.records import Pixels
 from action_understanding.ros.conversion import image_message
-from action_understanding.ros.features import needed_features
 from action_understanding.ros.origin import to_stamp
-from action_understanding.settings import IntentSettings, ProgressSettings
-
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
 
 START_LIMIT = 120.0
 ONE_NODE = "from action_understanding.ros.executables import main; raise SystemExit(main({!r}))"
@@ -61,8 +57,6 @@ def running_nodes(count: int, arguments: list[str]) -> Iterator[list[psutil.Pope
     """Run the nodes in one process or in three."""
     commands = [["-m", "action_understanding", "nodes", *arguments]]
     if count == 3:
-        features = sorted(needed_features(ProgressSettings().model, IntentSettings()))
-        arguments = [*arguments, "-p", f"features:={features or ['']}"]
         names = ("tube_node", "progress_node", "intent_node")
         commands = [["-c", ONE_NODE.format(name), *arguments] for name in names]
     with ExitStack() as resources:

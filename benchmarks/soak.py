@@ -13,7 +13,7 @@ import os
 import sys
 import time
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import footage
 import numpy as np
@@ -21,9 +21,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rig import add_camera_arguments, run_benchmark, running_rig, to_message
 
 from action_understanding.msg import ActionEvent, ActionProgressArray
-
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
+from action_understanding.records import Pixels
 
 VISIT_SECONDS = 20
 SLIDE_SECONDS = 2

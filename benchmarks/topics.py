@@ -7,13 +7,12 @@ memory are those of the nodes' processes with all their threads, without this ca
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import footage
 from rig import Rig, add_camera_arguments, positive, run_benchmark, running_rig, to_message
 
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
+from action_understanding.records import Pixels
 
 WARM_UP = 2.0
 

@@ -39,6 +39,12 @@
     detections: ""
     # The values of `class_id` that mean a person on that topic.
     person_classes: ["person", "0"]
+    # The `model` of progress_node, whose features are computed. The launch file copies it.
+    progress_model: "interactions"
+    # The same for the `model` of intent_node.
+    intent_model: "engage"
+    # The same for the `cues` of intent_node.
+    cues: ["gaze", "attention", "scene"]
     # Configure and activate at once. Turn it off under a lifecycle manager.
     autostart: true
     # Seconds of wall time without usable input, after which the input counts as stopped. From 0.05

@@ -1,20 +1,24 @@
-"""Starts the perception nodes for one camera, or for a video or bag in its place."""
+"""Starts the perception nodes for one camera, or for a video or bag in its place.
+
+`ros2` runs this under the system's Python, which has none of the package's libraries. So it may
+import only the standard library, YAML and ROS.
+"""
 
 from __future__ import annotations
 
+import os
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.events.process import ProcessExited
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from action_understanding.errors import SettingError
-from action_understanding.ros.executables import UNUSABLE_CONFIGURATION
-from action_understanding.ros.features import needed_features, parameters_in_file
-from action_understanding.settings import MOTION, IntentSettings, ProgressSettings, cue_names
 from launch import Action, LaunchContext, LaunchDescription
 
 ARGUMENTS = {
@@ -48,6 +52,13 @@ PARAMETERS: dict[str, dict[str, tuple[str, type]]] = {
 }
 """For each node's parameter, the argument that sets it and its type."""
 
+MODELS = {
+    "progress_model": ("progress_node", "model"),
+    "intent_model": ("intent_node", "model"),
+    "cues": ("intent_node", "cues"),
+}
+"""Parameters of `tube_node` that repeat another node's, so that it computes what those read."""
+
 
 def generate_launch_description() -> LaunchDescription:
     """Declare the arguments, and make the nodes once they have values."""
@@ -61,27 +72,23 @@ def generate_launch_description() -> LaunchDescription:
 def _nodes(context: LaunchContext) -> list[Action]:
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
-    features = _features(given, files)
+    values = {name: _from_arguments(name, given) for name in PARAMETERS}
+    namespace = "".join(f"/{part}" for part in given["namespace"].split("/") if part)
+    for own, (node, parameter) in MODELS.items():
+        theirs = parameters_in_file(files[0], f"{namespace}/{node}") if files else {}
+        if value := (theirs | values[node]).get(parameter):
+            values["tube_node"][own] = value
     nodes: list[Action] = []
-    for name, sources in PARAMETERS.items():
+    for name in PARAMETERS:
         if name == "source_node" and not given["source"]:
             continue
-        values: dict[str, Any] = {
-            key: ParameterValue(LaunchConfiguration(argument), value_type=kind)
-            for key, (argument, kind) in {**sources, "use_sim_time": ("use_sim_time", bool)}.items()
-            if given[argument]
-        }
-        if name == "tube_node" and features:
-            values["features"] = features
-        if name == "intent_node" and given["cues"]:
-            values["cues"] = list(cue_names(given["cues"])) or [MOTION]
         nodes.append(
             Node(
                 package="action_understanding",
                 executable=name,
                 name=name,
                 namespace=given["namespace"] or None,
-                parameters=[*files, *([values] if values else [])],
+                parameters=[*files, *([values[name]] if values[name] else [])],
                 remappings=[("image", given["image"])],
                 output="screen",
                 respawn=name != "source_node",
@@ -92,26 +99,46 @@ def _nodes(context: LaunchContext) -> list[Action]:
     return nodes
 
 
-def _features(given: dict[str, str], files: list[Path]) -> list[str]:
-    namespace = "".join(f"/{part}" for part in given["namespace"].split("/") if part)
+def _from_arguments(node: str, given: Mapping[str, str]) -> dict[str, Any]:
+    sources = {**PARAMETERS[node], "use_sim_time": ("use_sim_time", bool)}
+    values: dict[str, Any] = {
+        key: ParameterValue(LaunchConfiguration(argument), value_type=kind)
+        for key, (argument, kind) in sources.items()
+        if given[argument]
+    }
+    if node == "intent_node" and given["cues"]:
+        # ROS cannot pass an empty list, and motion is always on.
+        words = re.findall(r"\w+", given["cues"].lower())
+        values["cues"] = [word for word in words if word != "none"] or ["motion"]
+    return values
 
-    def from_file(node: str, name: str, default: Any) -> Any:
-        values = parameters_in_file(files[0], f"{namespace}/{node}") if files else {}
-        return values.get(name, default)
 
-    cues = from_file("intent_node", "cues", IntentSettings.cues)
-    intent = IntentSettings(
-        given["intent_model"] or from_file("intent_node", "model", IntentSettings.model),
-        cue_names(given["cues"] or " ".join(cues)),
-    )
-    needed = needed_features(
-        given["progress_model"] or from_file("progress_node", "model", ProgressSettings.model),
-        intent,
-    )
-    return sorted(needed.union(from_file("tube_node", "features", ())) - {""})
+def parameters_in_file(path: Path, node: str) -> dict[str, Any]:
+    """Return what a ROS parameter file gives the node of that full name."""
+    try:
+        sections = list(_sections(yaml.safe_load(path.read_bytes()), ""))
+    except (OSError, yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
+        raise RuntimeError(
+            f"cannot read {path} as ROS parameters ({type(error).__name__}): "
+            "start from a copy of config/perception.yaml"
+        ) from error
+    values: dict[str, Any] = {}
+    for name, section in sections:
+        pattern = re.escape(name).replace(r"/\*\*", r"(/\w+)*").replace(r"/\*", r"/\w+")
+        if re.fullmatch(pattern, node):
+            values |= section
+    return values
+
+
+def _sections(tree: Mapping[str, Any], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for key, branch in tree.items():
+        if key == "ros__parameters":
+            yield name, dict(branch)
+        else:
+            yield from _sections(branch, f"{name}/{key.strip('/')}")
 
 
 def _fail_if_unusable(event: ProcessExited, _: LaunchContext) -> None:
     # Only an exception gives `ros2 launch` a failing exit status.
-    if event.returncode == UNUSABLE_CONFIGURATION:
-        raise SettingError(f"{event.process_name} cannot start: see its error above")
+    if event.returncode == os.EX_CONFIG:
+        raise RuntimeError(f"{event.process_name} cannot start: see its error above")

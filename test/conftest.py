@@ -1,10 +1,19 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 ROOT = Path(__file__).parents[1]
+
+# The checkout comes last, here and in child processes. In a colcon workspace it has no generated
+# messages, and must not shadow the installed package.
+sys.path[:] = [*(entry for entry in sys.path if Path(entry).resolve() != ROOT), str(ROOT)]
+os.environ["PYTHONSAFEPATH"] = "1"
+
+# rclpy checks the fields of its messages only when asked, and reads this as each is made.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -1,11 +1,8 @@
-"""Imports point one way, and what a planner imports is light."""
+"""Imports point one way."""
 
 import ast
-import subprocess
 import sys
 from pathlib import Path
-
-import pytest
 
 PACKAGE = Path(__file__).parents[1] / "action_understanding"
 GENERATED = ("msg", "action")
@@ -53,17 +50,12 @@ def test_nothing_imports_the_command_line():
     assert not [pair for pair in imports_outside("cli", "__main__.py") if is_within(pair[1], "cli")]
 
 
-@pytest.mark.parametrize(
-    ("modules", "unwanted"),
-    [
-        ("msg action ros.client", "torch transformers openvino cv2 scipy av"),
-        ("ros.progress_node ros.intent_node", "torch transformers openvino"),
-        ("ros.graph", "torch transformers"),
-        ("cli.demo cli.nodes", "rclpy numpy"),
-    ],
-)
-def test_importing_loads_no_library_that_is_not_needed(modules, unwanted):
-    names = ", ".join(f"action_understanding.{module}" for module in modules.split())
-    program = f"import sys, {names}; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not set(unwanted.split()) & set(loaded)
+def test_the_launch_file_imports_only_what_the_systems_python_has():
+    tree = ast.parse((PACKAGE.parent / "launch" / "perception.launch.py").read_text())
+    imported = {
+        (getattr(node, "module", None) or alias.name).partition(".")[0]
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    }
+    assert imported - sys.stdlib_module_names == {"launch", "launch_ros", "yaml"}

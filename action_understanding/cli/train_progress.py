@@ -48,7 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the network").add_argument
     inputs = ("pose", "hand", "appearance", "noise")
     add("--inputs", nargs="+", choices=inputs, help="what it reads (default: pose)")
-    add("--loss", choices=get_args(Loss), help="bo is Boundary Observant (default: bo+l2)")
+    add(
+        "--loss", choices=get_args(Loss.__value__), help="bo is Boundary Observant (default: bo+l2)"
+    )
     add("--members", type=int, metavar="N", help=f"the ensemble's size (default: {Recipe.members})")
     add("--curriculum", action="store_true", help="telic actions first, then FC8 on all")
     add("--paper", choices=PAPER_VARIANTS, help="the paper's own network, or an ablation of it")
@@ -84,7 +86,7 @@ def main(arguments: argparse.Namespace) -> int:
     return 0
 
 
-Loader = Callable[[Executor | None], tuple[list[Recording], list[Recording]]]
+type Loader = Callable[[Executor | None], tuple[list[Recording], list[Recording]]]
 """Does the long work of extraction, and returns the recordings and their mirror images."""
 
 

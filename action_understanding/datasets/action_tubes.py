@@ -21,7 +21,7 @@ from action_understanding.training.extraction import Extraction, extract_all
 from action_understanding.training.recordings import Instance, Recording
 from action_understanding.tubes.given_boxes import GivenBoxes
 
-Box = tuple[float, float, float, float]
+type Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)

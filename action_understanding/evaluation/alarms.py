@@ -14,6 +14,7 @@ from action_understanding.evaluation.intent import score_probabilities
 from action_understanding.evaluation.retrieval import RANKS, Clip, cut_clips, retrieve
 from action_understanding.evaluation.statistics import bootstrap_interval
 from action_understanding.intent.network import HIDDEN, NORMAL
+from action_understanding.records import Floats, Intent
 from action_understanding.training.intent_labels import (
     HIDDEN_SECONDS,
     Act,
@@ -23,7 +24,6 @@ from action_understanding.training.intent_labels import (
 )
 
 if TYPE_CHECKING:
-    from action_understanding.records import Floats, Intent
     from action_understanding.training.recordings import Recording
 
 NO_ANSWER = (1.0, 0.0, 0.0)

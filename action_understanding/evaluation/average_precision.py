@@ -5,16 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from action_understanding.boxes import iou
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from action_understanding.records import Floats
+from action_understanding.records import Floats
 
 SAME_BOX_IOU = 0.5
 MARGINS = tuple(round(0.05 * step, 2) for step in range(1, 21))

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from action_understanding.boxes import iou
 from action_understanding.evaluation.average_precision import (
@@ -20,14 +21,11 @@ from action_understanding.evaluation.average_precision import (
 )
 from action_understanding.evaluation.replay import Replay, frames_of
 from action_understanding.evaluation.statistics import bootstrap_interval
-from action_understanding.records import IDLE
+from action_understanding.records import IDLE, Floats, Tubes
 from action_understanding.training.recordings import Instance
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
     from action_understanding.progress.actions import Action
-    from action_understanding.records import Floats, Tubes
 
 PREDICTORS = ("model", "clock", "constant")
 SAME_PLACE_IOU = 0.3

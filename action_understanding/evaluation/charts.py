@@ -23,7 +23,7 @@ MOST_PIXELS = 200_000
 LANE_GAP_PIXELS = 120
 """Room for an actor's name, before another's turn in the same lane."""
 
-Tick = tuple[float, str]
+type Tick = tuple[float, str]
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from action_understanding.evaluation.alarms import IntentTally, tally_intent
 from action_understanding.evaluation.average_precision import Detections
@@ -18,13 +17,10 @@ from action_understanding.intent.model import IntentModel
 from action_understanding.labels import Label
 from action_understanding.progress import ProgressModel, ProgressStage
 from action_understanding.progress.actions import Action
-from action_understanding.records import IDLE, Intent, Tubes
+from action_understanding.records import IDLE, Floats, Intent, Tubes
 from action_understanding.settings import IntentSettings, TubeSettings
 from action_understanding.training.extraction import Extraction, extract
 from action_understanding.training.recordings import Instance, Recording, pick_actors
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from action_understanding.evaluation.statistics import bootstrap_interval
 from action_understanding.intent.network import CLASSES, HIDDEN, NORMAL
+from action_understanding.records import Floats
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from action_understanding.records import Floats
-
-    Labels = NDArray[np.integer[Any]]
+type Labels = NDArray[np.integer[Any]]
 
 CALIBRATION_BINS = 10
 
@@ -44,8 +41,8 @@ def class_metrics(probabilities: Floats, labels: Labels) -> dict[str, float]:
     (equation 6) is over the hidden moments. AUROC and calibration error are of hidden plus overt.
     """
     count = len(CLASSES)
-    confusion = np.bincount(labels * count + probabilities.argmax(axis=1), minlength=count**2)
-    confusion = confusion.reshape(count, count)
+    pairs = labels * count + probabilities.argmax(axis=1)
+    confusion = np.bincount(pairs, minlength=count**2).reshape(count, count)
     right, true, said = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     right, true, said = right[true > 0], true[true > 0], said[true > 0]
     hidden = probabilities[labels == HIDDEN]

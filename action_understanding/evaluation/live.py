@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -39,8 +39,6 @@ STALE_SECONDS = 0.5
 
 MOST_HOURS = 12
 NO_POSE = np.zeros((17, 3), np.float32)
-
-Answer = TypeVar("Answer", Progress, Intent)
 
 
 def examine_live(job: Examination) -> Findings:
@@ -151,7 +149,7 @@ class _Recorded:
             yield received, replace(intent, actors=actors)
 
 
-def _as_known(
+def _as_known[Answer: (Progress, Intent)](
     messages: Sequence[tuple[float, Answer]], moments: Sequence[float], silence: Answer
 ) -> Iterator[Answer]:
     """Yield the newest answer that had come by each moment, unless it was stale."""

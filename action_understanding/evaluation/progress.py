@@ -6,16 +6,14 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from action_understanding.evaluation.replay import LATE_STARTS, Announcement, Replay, Take
 from action_understanding.evaluation.statistics import bootstrap_interval
+from action_understanding.records import Floats
 from action_understanding.tubes.linking import assign
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
 
 FOUND_IOU = 0.3
 FORECAST_LEADS = (0.2, 0.8)
@@ -23,7 +21,7 @@ INTERVALS = 5
 LEAD_TIMES = (0.2, 0.4, 0.6, 0.8, 1.0, 1.5, 2.0)
 LEAD_TOLERANCE = 0.1
 
-Figure = dict[str, Any]
+type Figure = dict[str, Any]
 """`value` and its 95% `interval` over groups. Each is None where it is undefined or infinite."""
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from action_understanding.progress import ProgressStage
 from action_understanding.progress.estimator import Estimator
 from action_understanding.progress.sampling import Sampler
-from action_understanding.records import IDLE
+from action_understanding.records import IDLE, Floats, Progress, Tubes
 from action_understanding.training.actions_file import event_times
 from action_understanding.training.progress_batches import SHORTEST_MARGIN, bounce
 
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from action_understanding.progress.actions import Action
     from action_understanding.progress.estimator import Estimate
     from action_understanding.progress.model import ProgressModel
-    from action_understanding.records import Floats, Progress, Tubes
     from action_understanding.training.recordings import Instance, Recording
 
 LATE_STARTS = (0.25, 0.5)

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import comb
 
 from action_understanding.intent.network import HIDDEN
 from action_understanding.intent.windows import WINDOW_SECONDS
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
+from action_understanding.records import Floats
 
 RANKS = (1, 3, 5, 10)
 

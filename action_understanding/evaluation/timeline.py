@@ -5,14 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.records import IDLE
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats, Intent, Progress
+from action_understanding.records import IDLE, Floats, Intent, Progress
 
 STEP_SECONDS = 0.1
 INTENT_LEVELS = 5

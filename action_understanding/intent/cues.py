@@ -7,9 +7,10 @@ on the lens. Nothing reads height in the picture, which follows the camera's hei
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from action_understanding.body import (
     ELBOWS,
@@ -29,14 +30,10 @@ from action_understanding.intent.windows import (
     VECTOR_WIDTHS,
     Windows,
 )
+from action_understanding.records import Floats
 from action_understanding.settings import CUE_FEATURES, MOTION
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from action_understanding.records import Floats
-
-    Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 _FROM_POSE = {MOTION: 19, "gaze": 7, "attention": 7}
 _CENTRES_AND_GAINS: dict[str, tuple[float | Floats, float]] = {

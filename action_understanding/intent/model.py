@@ -21,12 +21,12 @@ from action_understanding.intent.network import (
     softmax,
 )
 from action_understanding.model_file import ModelFile
+from action_understanding.records import Floats
 from action_understanding.settings import CUE_FEATURES, MOTION, IntentSettings
 
 if TYPE_CHECKING:
     from action_understanding.intent.cues import Mask
     from action_understanding.intent.windows import Windows
-    from action_understanding.records import Floats
 
 LEAST_STEPS = 4
 """The steps of a window, 0.6 s from first to last, at which the body must have been seen."""

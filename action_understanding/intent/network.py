@@ -8,15 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from action_understanding.intent.cues import TOKEN_STEPS
+from action_understanding.records import Floats
 from action_understanding.settings import MOTION
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
 
 Array = Any
 """An array of whichever namespace is in use."""

@@ -13,7 +13,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,9 +25,7 @@ from action_understanding.body import (
     POOLED_WIDTH,
     SHOULDERS,
 )
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats, Tubes
+from action_understanding.records import Floats, Tubes
 
 STEP_SECONDS = 0.2
 STEPS = 25

@@ -5,16 +5,14 @@ from __future__ import annotations
 import math
 from array import array
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from action_understanding import records
 from action_understanding.interfaces.origin import Origin
 from action_understanding.interfaces.reading import HANDS, LOCATION_SOURCES, PALMS, PHASE_KINDS
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
+from action_understanding.records import Floats
 
 
 class MessageBuilder:

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from action_understanding import records
 from action_understanding.errors import SourceError
 from action_understanding.interfaces.origin import BILLION, Origin, to_nanoseconds
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
+from action_understanding.records import Floats
 
 PHASE_KINDS: tuple[records.PhaseKind, ...] = ("none", "telic", "atelic")
 HANDS: tuple[records.Hand, ...] = ("unknown", "left", "right", "both")

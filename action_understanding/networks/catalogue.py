@@ -10,15 +10,17 @@ from typing import Literal
 
 from action_understanding.files import cache_folder
 
-REVISION = 1
+REVISION = 2
 """Raise this when a network's definition changes, so that `setup` prepares it again."""
+
+type Role = Literal["detector", "pose", "hand", "face", "iris", "backbone"]
 
 
 @dataclass(frozen=True)
 class NetworkName:
     """A network's job, and the hub id, folder or file that it is made from."""
 
-    role: Literal["detector", "pose", "hand", "face", "iris", "backbone"]
+    role: Role
     origin: str
 
     @property
@@ -38,6 +40,12 @@ class NetworkName:
     def compiled(self) -> Path:
         """The network in the CPU runtime's format."""
         return self.folder / "network.xml"
+
+    @property
+    def setup_command(self) -> str:
+        """The command that prepares it."""
+        option = f" --detector {self.origin}" * (self.role == "detector")
+        return f"action-understanding setup{option}"
 
 
 POSE = NetworkName("pose", "mediapipe/modules/pose_landmark/pose_landmark_full.tflite")

@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from action_understanding.networks.quiet_openvino import openvino
+from action_understanding.records import Floats, Pixels
 
 if TYPE_CHECKING:
     from action_understanding.networks.catalogue import NetworkName
     from action_understanding.networks.picture import Cut, Picture
-    from action_understanding.records import Floats, Pixels
 
 
 class CpuNetwork:
@@ -29,10 +29,6 @@ class CpuNetwork:
         # trained models read must be the same on every CPU.
         if name.role != "detector":
             options["INFERENCE_PRECISION_HINT"] = "f32"
-        else:
-            # Fused attention saves no time here, and in OpenVINO 2026.4, the last for Python 3.10,
-            # it gives wrong results from the second picture on.
-            options["SNIPPETS_MODE"] = "DISABLE"
         core = openvino.Core()
         copies = [
             core.compile_model(name.compiled, "CPU", options)

@@ -77,6 +77,7 @@ class DetectorNetwork(PictureNetwork):
         from transformers.utils import logging
 
         logging.set_verbosity_error()  # type: ignore[no-untyped-call,unused-ignore]
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call,unused-ignore]
         inputs = json.loads((folder / "preprocessor_config.json").read_bytes())
         size = inputs.get("size")
         fixed = isinstance(size, dict) and "height" in size

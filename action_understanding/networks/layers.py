@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-Layer = Mapping[str, Any]
+type Layer = Mapping[str, Any]
 """`op`, the names of its `inputs` and its `output`, and the op's own `options`."""
 
 

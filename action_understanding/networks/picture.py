@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from action_understanding.records import Floats, Pixels
+from action_understanding.records import Floats, Pixels
 
 
 @dataclass(frozen=True)

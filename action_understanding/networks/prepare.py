@@ -15,9 +15,10 @@ import tempfile
 import warnings
 import zipfile
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
-from action_understanding.errors import ModelError
+from action_understanding.errors import ModelError, one_line
 from action_understanding.networks.catalogue import BACKBONE, FACE, HAND, IRIS, POSE, NetworkName
 
 logger = logging.getLogger(__name__)
@@ -30,11 +31,13 @@ HUB_WEIGHTS_SHA256 = {
     BACKBONE.origin: "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85",
 }
 HUB_FILES = ("*.json", "*.safetensors")
+CONVERTERS = ("torch", "torchvision", "timm", "transformers", "openvino")
 
 
 def prepare(detector: str) -> None:
     """Prepare every network that is not yet prepared."""
-    for name in (NetworkName("detector", detector), *FROM_WHEEL, BACKBONE):
+    # The detector comes last, so that it is not blamed for libraries that can convert nothing.
+    for name in (*FROM_WHEEL, BACKBONE, NetworkName("detector", detector)):
         prepare_network(name)
 
 
@@ -69,9 +72,10 @@ def download_landmark_models() -> dict[NetworkName, bytes]:
             [*command, f"--dest={folder}"], capture_output=True, text=True, check=False
         )
         if result.returncode:
+            cause = result.stderr.strip().rpartition("\n")[2]
             raise ModelError(
-                f"pip cannot download {LANDMARK_WHEEL} ({_last_line(result.stderr)}): "
-                "check that pip is installed and online, and run `setup` again"
+                f"pip cannot download {LANDMARK_WHEEL} ({cause}): "
+                "check the connection, and run `setup` again"
             )
         wheel = next(Path(folder).glob("mediapipe-*.whl"))
         if hashlib.sha256(wheel.read_bytes()).hexdigest() != LANDMARK_WHEEL_SHA256:
@@ -115,25 +119,34 @@ def _copy_weights(name: NetworkName, folder: Path) -> None:
 def _export(name: NetworkName, folder: Path) -> None:
     import torch
 
+    from action_understanding.networks.cuda import TorchNetwork
     from action_understanding.networks.definitions import build
+    from action_understanding.networks.known_answer import save_answer
     from action_understanding.networks.quiet_openvino import openvino
 
     try:
         network = build(name.role, folder)
+        save_answer(TorchNetwork(network, "cpu", half=False), folder)
         example = torch.zeros((1, *network.size, 3), dtype=torch.uint8)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Tracing warns of the fixed size, which is meant.
-            traced = torch.jit.trace(network, example, check_trace=False)  # type: ignore[no-untyped-call]
-            model = openvino.convert_model(traced, example_input=example, input=list(example.shape))
+        with warnings.catch_warnings(action="ignore"):
+            model = openvino.convert_model(torch.export.export(network, (example,)))
+        model.reshape(list(example.shape))
     except ModelError:
         raise
-    except Exception as error:  # A user's detector can fail anywhere in three libraries.
-        raise ModelError(
-            f"{name.origin} cannot be used as the {name.role} ({_last_line(str(error))}): it needs "
-            "config.json, preprocessor_config.json and safetensors weights, as DETR has"
-        ) from error
+    except Exception as error:  # It can come from anywhere in three libraries.
+        raise _blame(name, error) from error
     openvino.save_model(model, folder / name.compiled.name)
 
 
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2]
+def _blame(name: NetworkName, error: Exception) -> ModelError:
+    """Tell a fault of the user's detector from one of the libraries, which fail on ours too."""
+    if name.role == "detector" and name.origin not in HUB_WEIGHTS_SHA256:
+        return ModelError(
+            f"{name.origin} cannot be used as the detector ({one_line(error)}): it needs "
+            "config.json, preprocessor_config.json and safetensors weights, as DETR has"
+        )
+    versions = ", ".join(f"{library} {version(library)}" for library in CONVERTERS)
+    return ModelError(
+        f"the {name.role} network cannot be converted with {versions} ({one_line(error)}): "
+        "install the versions in constraints.txt"
+    )

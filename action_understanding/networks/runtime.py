@@ -1,18 +1,23 @@
-"""Runs a prepared network on the chosen device."""
+"""Loads prepared networks onto a device that is shown to run them rightly."""
 
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
-from functools import cache
+import logging
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from action_understanding.errors import ModelError, SettingError
-from action_understanding.networks.catalogue import NetworkName
+from action_understanding.errors import ModelError, SettingError, one_line
+from action_understanding.networks.catalogue import NetworkName, Role
+from action_understanding.networks.known_answer import TOLERANCE, answer_of, deviation, load_answer
+from action_understanding.records import Floats
 
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Cut, Picture
-    from action_understanding.records import Floats
+
+logger = logging.getLogger(__name__)
 
 
 class Network(Protocol):
@@ -28,51 +33,70 @@ class Network(Protocol):
         """Return the outputs for the picture at the height and width `fitted`, padded black."""
 
 
-def choose_device(device: str) -> str:
-    """Turn the `device` setting into `cpu` or `cuda:N`."""
-    if device == "cpu":
-        return device
-    count = _count_gpus()
-    if device == "auto":
-        return "cuda:0" if count else "cpu"
-    index = int(device.partition(":")[2] or 0)
-    if index >= count:
-        raise SettingError(
-            f"device is {device}, but torch sees {count} CUDA devices: use cpu or auto, "
-            "or install NVIDIA's driver and a CUDA build of torch"
-        )
-    return f"cuda:{index}"
+@dataclass(frozen=True)
+class Networks:
+    """Networks by role, all on one `device`: `cpu` or `cuda:N`."""
+
+    device: str
+    by_role: Mapping[Role, Network]
 
 
-@cache
-def _count_gpus() -> int:
+def load_networks(names: Collection[NetworkName], device: str) -> Networks:
+    """Load networks as the `device` setting asks. Under `auto`, a GPU that fails is passed over."""
+    for name in names:
+        _require(name)
+    if device != "cpu" and (device != "auto" or _has_driver()):
+        gpu = f"cuda:{device.partition(':')[2] or 0}"
+        try:
+            return Networks(gpu, _load_on_gpu(names, gpu))
+        except Exception as error:  # torch, the driver and cuDNN share no base for their errors.
+            if device != "auto":
+                raise SettingError(
+                    f"{gpu} cannot run the networks ({one_line(error)}): use cpu or auto, "
+                    "or install NVIDIA's driver and a build of torch for this GPU"
+                ) from error
+            logger.warning("Using the CPU, as %s cannot run the networks: %s", gpu, one_line(error))
+    return Networks("cpu", {name.role: load_on_cpu(name) for name in names})
+
+
+def load_on_cpu(name: NetworkName) -> Network:
+    """Return one prepared network, run by the CPU."""
+    from action_understanding.networks.cpu import CpuNetwork
+
+    _require(name)
     try:
-        ctypes.CDLL("libcuda.so.1")  # Without the driver, save the seconds that torch takes.
-    except OSError:
-        return 0
-    import torch
-
-    return torch.cuda.device_count()
-
-
-def load_network(name: NetworkName, device: str) -> Network:
-    """Return a prepared network, on a device from `choose_device`."""
-    option = f" --detector {name.origin}" * (name.role == "detector")
-    if not name.folder.is_dir():
+        return CpuNetwork(name)
+    except RuntimeError as error:
         raise ModelError(
-            f"the {name.role} network is not prepared: run `action-understanding setup{option}`"
-        )
-    try:
-        if device == "cpu":
-            from action_understanding.networks.cpu import CpuNetwork
-
-            return CpuNetwork(name)
-        from action_understanding.networks.cuda import TorchNetwork
-
-        return TorchNetwork(name, device)
-    except (RuntimeError, OSError) as error:
-        cause = str(error).strip().splitlines()[-1]
-        raise ModelError(
-            f"the {name.role} network does not load on {device} ({cause}): "
-            f"delete {name.folder} and run `action-understanding setup{option}`"
+            f"the {name.role} network does not load ({one_line(error)}): "
+            f"delete {name.folder} and run `{name.setup_command}`"
         ) from error
+
+
+def _require(name: NetworkName) -> None:
+    if not name.folder.is_dir():
+        raise ModelError(f"the {name.role} network is not prepared: run `{name.setup_command}`")
+
+
+def _has_driver() -> bool:
+    """Tell whether a GPU is worth the seconds that torch takes to import."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def _load_on_gpu(names: Collection[NetworkName], gpu: str) -> dict[Role, Network]:
+    from action_understanding.networks.cuda import TorchNetwork
+    from action_understanding.networks.definitions import build
+
+    networks: dict[Role, Network] = {}
+    with warnings.catch_warnings(action="ignore"):  # torch warns at length before it fails.
+        for name in names:
+            network = networks[name.role] = TorchNetwork(build(name.role, name.folder), gpu)
+            known = load_answer(name.folder)
+            share = deviation(answer_of(network), known, ordered=name.role != "detector")
+            if not share <= TOLERANCE:
+                raise ModelError(f"the {name.role} network is {share:.0%} off its known answer")
+    return networks

@@ -83,8 +83,8 @@ def write_bag(path: Path) -> Iterator[BagWriter]:
     except OSError as error:
         raise OutputError(f"cannot write {path} ({error.strerror}): choose another path") from error
     with scratch:
-        # The files are named after their folder, and version 8 is the one that Humble can parse.
+        # The files are named after their folder.
         partial = Path(scratch.name, path.name)
-        with Writer(partial, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+        with Writer(partial, version=9, storage_plugin=StoragePlugin.MCAP) as writer:
             yield BagWriter(writer)
         partial.rename(path)

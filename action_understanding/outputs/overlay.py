@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from action_understanding.body import ATTENTION_MAP, EYES, POOLED_WIDTH, TURNED_AWAY
-from action_understanding.records import IDLE, ActorProgress, Intent, Observation, Progress, Tubes
+from action_understanding.records import (
+    IDLE,
+    ActorProgress,
+    Floats,
+    Intent,
+    Observation,
+    Pixels,
+    Progress,
+    Tubes,
+)
 
-if TYPE_CHECKING:
-    from action_understanding.records import Floats, Pixels
-
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 # Bright enough for text on a dark card, in BGR.
 PALETTE: tuple[Colour, ...] = (

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import Self
 
 import av
 import cv2
@@ -16,10 +16,7 @@ from av.video.stream import VideoStream
 
 from action_understanding.errors import OutputError
 from action_understanding.files import atomic_write
-from action_understanding.records import Frame
-
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
+from action_understanding.records import Frame, Pixels
 
 SUFFIXES = (".mp4", ".mkv", ".mov")
 TICKS_PER_SECOND = 90_000
@@ -45,7 +42,7 @@ class VideoWriter:
         self._ticks = 0
         self._step = TICKS_PER_SECOND // 30
 
-    def __enter__(self) -> VideoWriter:
+    def __enter__(self) -> Self:
         self._resources = ExitStack()
         self._resources.enter_context(self._opened())
         return self

@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from action_understanding.progress.target import NOBODY, ROBOT
-from action_understanding.records import ActorProgress, Event, Forecast
+from action_understanding.records import ActorProgress, Event, Floats, Forecast
 
 if TYPE_CHECKING:
     from action_understanding.progress.actions import Action
     from action_understanding.progress.estimator import Estimate
-    from action_understanding.records import Floats
 
 SMOOTHING_SECONDS = 0.1
 SETTLING_SECONDS = 0.15

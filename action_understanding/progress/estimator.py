@@ -17,11 +17,11 @@ from action_understanding.progress.features import (
     with_depth,
 )
 from action_understanding.progress.network import TIME_SCALE, Heads, event_offsets, step
+from action_understanding.records import Floats, Observation
 
 if TYPE_CHECKING:
     from action_understanding.progress.model import ProgressModel
     from action_understanding.progress.sampling import Sample
-    from action_understanding.records import Floats, Observation
 
 NOISE_WIDTH = 32
 NOBODY = np.zeros((17, 4), np.float32)

@@ -6,8 +6,6 @@ resolution, say nothing. Any leading dimensions are kept.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from action_understanding.body import (
@@ -28,9 +26,7 @@ from action_understanding.body import (
     hands_of,
     reaches_of,
 )
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats, Observation
+from action_understanding.records import Floats, Observation
 
 LEFT, RIGHT = slice(5, 17, 2), slice(6, 17, 2)
 

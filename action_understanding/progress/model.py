@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from action_understanding.errors import ModelError
 from action_understanding.model_file import ModelFile
 from action_understanding.progress.actions import Action
 from action_understanding.progress.network import Architecture
+from action_understanding.records import Floats
 from action_understanding.settings import FEATURES
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from action_understanding.records import Floats
+
 if TYPE_CHECKING:
     from action_understanding.progress.actions import Action
-    from action_understanding.records import Floats
 
 TIME_SCALE = 0.5
 """Times to events are learnt as asinh(seconds / TIME_SCALE): finely when near, loosely when far."""

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from action_understanding.body import PALM, SEEN, SHOULDERS, WRISTS, hands_of, reaches_of
 from action_understanding.progress.actions import CONTACT
 from action_understanding.progress.features import TORSO_METRES, body_frame
-from action_understanding.records import Location
-
-if TYPE_CHECKING:
-    from action_understanding.records import ActorProgress, Floats, Hand, Observation
+from action_understanding.records import ActorProgress, Floats, Hand, Location, Observation
 
 LIFT_SECONDS = 0.4
 RAISED = 0.15

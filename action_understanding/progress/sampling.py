@@ -6,14 +6,11 @@ Training and the running stage both read tubes through this, so they see the sam
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from action_understanding.progress.features import body_frame
-
-if TYPE_CHECKING:
-    from action_understanding.records import Observation, Tubes
+from action_understanding.records import Observation, Tubes
 
 LONGEST_STEP = 0.09
 """Someone who is hidden still steps this often, with the pose they last had."""

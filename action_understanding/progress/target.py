@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from action_understanding.progress.features import body_frame
+from action_understanding.records import Tubes
 
 if TYPE_CHECKING:
     from action_understanding.progress.sampling import Sample
-    from action_understanding.records import Tubes
 
 NOBODY, ROBOT = 0, -1
 

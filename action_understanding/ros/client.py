@@ -8,7 +8,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Generic, TypeVar
+from typing import Self
 
 import rclpy
 from rclpy.action import ActionClient
@@ -29,7 +29,6 @@ from action_understanding.ros.waiting import Goal, Outcome
 
 __all__ = ["Answer", "Client", "Outcome"]
 
-T = TypeVar("T")
 
 POLL_PERIOD = 0.05
 SERVER_GRACE = 2.0
@@ -57,7 +56,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class _Heard(Generic[T]):
+class _Heard[T]:
     actors: tuple[T, ...]
     arrival: Arrival
 
@@ -105,7 +104,7 @@ class Client:
         self._thread = threading.Thread(target=self._spin, name="action_client", daemon=True)
         self._thread.start()
 
-    def __enter__(self) -> Client:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -218,7 +217,7 @@ class Client:
             )
             confirmed.wait(self._max_age)
 
-    def _fresh(self, heard: _Heard[T] | None) -> _Heard[T] | None:
+    def _fresh[T](self, heard: _Heard[T] | None) -> _Heard[T] | None:
         return heard if heard and heard.arrival.seconds_ago <= self._max_age else None
 
     def _spin(self) -> None:

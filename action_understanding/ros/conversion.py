@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from array import array
-from typing import TYPE_CHECKING
 
 import numpy as np
 from sensor_msgs.msg import Image
@@ -11,9 +10,7 @@ from std_msgs.msg import Header
 
 from action_understanding import msg
 from action_understanding.interfaces.building import MessageBuilder
-
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
+from action_understanding.records import Pixels
 
 _BUILDER = MessageBuilder(msg)
 tubes_message = _BUILDER.tubes_message

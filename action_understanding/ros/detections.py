@@ -11,7 +11,7 @@ import threading
 from collections import deque
 from contextlib import ExitStack
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from rclpy.exceptions import NameValidationException
@@ -21,14 +21,11 @@ from action_understanding.boxes import centre, extent
 from action_understanding.errors import SettingError
 from action_understanding.interfaces.origin import Origin
 from action_understanding.networks.picture import Picture
-from action_understanding.records import Tubes
+from action_understanding.records import Floats, Tubes
 from action_understanding.ros.managed_node import ManagedNode
 from action_understanding.ros.origin import clock_now, to_stamp
 from action_understanding.ros.settings import CameraSettings, DetectionSettings
 from action_understanding.tubes.detection import Detections, select_people
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
 
 VISION: Any = importlib.import_module("vision_msgs.msg") if find_spec("vision_msgs") else None
 

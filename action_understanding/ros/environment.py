@@ -19,7 +19,7 @@ def prepare_environment() -> None:
     if not find_spec("rclpy"):
         raise ActionUnderstandingError(
             "ROS 2 is not installed: source your ROS setup file, "
-            "or run `pip install '.[ros]'` in the checkout"
+            "or run `make` in the checkout, which installs it for Python 3.14"
         )
     if not find_spec("action_understanding.msg"):
         raise ActionUnderstandingError(

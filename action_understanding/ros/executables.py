@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import importlib
+import os
 import signal
 import sys
 
 from action_understanding.errors import ActionUnderstandingError
 from action_understanding.ros.environment import prepare_environment
-
-UNUSABLE_CONFIGURATION = 78
-"""The exit status after which a restart cannot help: EX_CONFIG of sysexits.h."""
 
 
 def main(name: str) -> int:
@@ -26,5 +24,5 @@ def main(name: str) -> int:
             process.run(getattr(node, "finished", lambda: False))
     except ActionUnderstandingError as error:
         print(f"error: {error}", file=sys.stderr)
-        return UNUSABLE_CONFIGURATION
+        return os.EX_CONFIG  # A restart cannot help.
     return 0

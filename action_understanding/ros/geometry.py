@@ -15,13 +15,13 @@ from sensor_msgs.msg import CameraInfo
 
 from action_understanding.errors import SourceError
 from action_understanding.interfaces.origin import BILLION, Origin, to_nanoseconds
+from action_understanding.records import Frame
 from action_understanding.ros.camera import Camera
 from action_understanding.ros.origin import clock_now
 from action_understanding.ros.settings import CameraSettings
 from action_understanding.sources.depth import decode_depth, upright_matrix
 
 if TYPE_CHECKING:
-    from action_understanding.records import Frame
     from action_understanding.ros.managed_node import ManagedNode
 
 DEPTH_SECONDS = 0.1

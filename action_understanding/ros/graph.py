@@ -7,13 +7,12 @@ from typing import Any
 
 from rclpy.parameter import Parameter
 
-from action_understanding.ros.features import needed_features
 from action_understanding.ros.intent_node import IntentNode
 from action_understanding.ros.process import Process
 from action_understanding.ros.progress_node import ProgressNode
 from action_understanding.ros.source_node import SourceNode
 from action_understanding.ros.tube_node import TubeNode
-from action_understanding.settings import IntentSettings, ProgressSettings
+from action_understanding.settings import MOTION, IntentSettings, ProgressSettings
 
 
 def run_graph(process: Process, parameters: Mapping[str, Mapping[str, Any]]) -> None:
@@ -25,8 +24,8 @@ def run_graph(process: Process, parameters: Mapping[str, Mapping[str, Any]]) -> 
             `source_node` runs only if it has a source here.
     """
 
-    def options(node: str) -> dict[str, Any]:
-        given = parameters.get(node, {}).items()
+    def options(node: str, **further: Any) -> dict[str, Any]:
+        given = {**parameters.get(node, {}), **further}.items()
         overrides = [Parameter(name, value=value) for name, value in given if value is not None]
         return {"parameter_overrides": overrides}
 
@@ -36,10 +35,12 @@ def run_graph(process: Process, parameters: Mapping[str, Mapping[str, Any]]) -> 
         source = process.add(SourceNode(**options("source_node")))
     progress = process.add(ProgressNode(**options("progress_node")))
     intent = process.add(IntentNode(**options("intent_node")))
-    features = needed_features(
-        progress.settings[ProgressSettings].model, intent.settings[IntentSettings]
-    )
+    models = {
+        "progress_model": progress.settings[ProgressSettings].model,
+        "intent_model": intent.settings[IntentSettings].model,
+        "cues": [MOTION, *intent.settings[IntentSettings].cues],
+    }
     # A recording starts again with this process, so its people get the same short ids each time.
     first_id = 1 if played and not played.isdecimal() else None
-    process.add(TubeNode(features, first_id, **options("tube_node")))
+    process.add(TubeNode(first_id, **options("tube_node", **models)))
     process.run(lambda: source is not None and source.finished())

@@ -15,7 +15,7 @@ from action_understanding.errors import ActionUnderstandingError
 
 ERROR_LOG_INTERVAL = 5.0
 
-Level = bytes
+type Level = bytes
 
 
 class Health:

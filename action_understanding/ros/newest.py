@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class NewestWorker(Generic[T]):
+class NewestWorker[T]:
     """Calls `work` on its own thread. An item that arrives meanwhile replaces the waiting one."""
 
     def __init__(self, work: Callable[[T], None], name: str) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from rclpy.publisher import Publisher
 
@@ -13,12 +12,9 @@ from action_understanding.interfaces.origin import Origin
 from action_understanding.interfaces.reading import intent_record, progress_record
 from action_understanding.msg import ActionProgressArray, HiddenIntentArray
 from action_understanding.outputs.overlay import draw_overlay
-from action_understanding.records import Intent, Progress, Tubes
+from action_understanding.records import Intent, Pixels, Progress, Tubes
 from action_understanding.ros.conversion import image_message
 from action_understanding.ros.managed_node import ManagedNode
-
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
 
 MAX_HELD = 4
 """Pictures that wait for their results. The oldest is then drawn with whatever has come."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import Field, fields, replace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -18,8 +18,6 @@ from rclpy.parameter import Parameter
 
 from action_understanding.errors import SettingError
 from action_understanding.settings import Settings
-
-S = TypeVar("S", bound=Settings)
 
 EXPECTED = {
     bool: "true or false",
@@ -44,7 +42,7 @@ class Parameters:
         }
         node.add_on_set_parameters_callback(self._on_set)
 
-    def __getitem__(self, group: type[S]) -> S:
+    def __getitem__[S: Settings](self, group: type[S]) -> S:
         return cast("S", self.groups[group])
 
     def _on_set(self, parameters: Sequence[Parameter]) -> SetParametersResult:

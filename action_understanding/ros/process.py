@@ -6,7 +6,7 @@ import signal
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -14,8 +14,6 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from action_understanding.errors import SettingError
-
-N = TypeVar("N", bound=Node)
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 FLUSH_TIME = 0.2
@@ -43,7 +41,7 @@ class Process:
         # The multi-threaded executor spins, and starves callbacks.
         self._executor = SingleThreadedExecutor()
 
-    def __enter__(self) -> Process:
+    def __enter__(self) -> Self:
         for number in SIGNALS:
             self._resources.callback(self._restore, number, signal.signal(number, self._on_signal))
         self._resources.callback(rclpy.try_shutdown)
@@ -54,7 +52,7 @@ class Process:
         with self._resources:
             self.stop()
 
-    def add(self, node: N) -> N:
+    def add[N: Node](self, node: N) -> N:
         """Take charge of a node, which must have `start` and `stop`."""
         self._nodes.append(node)
         self._resources.callback(node.destroy_node)

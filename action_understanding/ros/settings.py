@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from action_understanding.errors import SettingError
+from action_understanding.model_file import ModelFile
 from action_understanding.settings import (
     IntentSettings,
     ProgressSettings,
@@ -73,6 +74,26 @@ class DetectionSettings(Settings):
 
 
 @dataclass(frozen=True)
+class ModelSettings(Settings):
+    """What the other nodes run, so that `tube_node` computes the features that they read."""
+
+    progress_model: str = setting(
+        ProgressSettings.model,
+        "The `model` of progress_node, whose features are computed. The launch file copies it.",
+    )
+    intent_model: str = setting(IntentSettings.model, "The same for the `model` of intent_node.")
+    cues: tuple[str, ...] = setting(IntentSettings.cues, "The same for the `cues` of intent_node.")
+
+    def features(self) -> set[str]:
+        """Return the named vectors that the two models read, with the cues that are on."""
+        readable = IntentSettings(self.intent_model, self.cues).features
+        return {
+            *ModelFile.load(self.progress_model, "progress").features,
+            *readable.intersection(ModelFile.load(self.intent_model, "intent").features),
+        }
+
+
+@dataclass(frozen=True)
 class SourceSettings(Settings):
     """Settings of `source_node`."""
 
@@ -90,7 +111,7 @@ class SourceSettings(Settings):
 
 
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
-    "tube_node": (TubeSettings, CameraSettings, DetectionSettings, NodeSettings),
+    "tube_node": (TubeSettings, CameraSettings, DetectionSettings, ModelSettings, NodeSettings),
     "progress_node": (ProgressSettings, NodeSettings),
     "intent_node": (IntentSettings, NodeSettings),
     "source_node": (SourceSettings,),

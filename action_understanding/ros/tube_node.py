@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import time
-from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -22,7 +21,7 @@ from action_understanding.ros.managed_node import ManagedNode
 from action_understanding.ros.newest import NewestWorker
 from action_understanding.ros.origin import clock_now, to_stamp
 from action_understanding.ros.overlay import Overlay
-from action_understanding.ros.settings import CameraSettings, DetectionSettings
+from action_understanding.ros.settings import CameraSettings, DetectionSettings, ModelSettings
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import decode_image, rotate
 from action_understanding.sources.depth import in_optical_frame
@@ -39,20 +38,18 @@ class TubeNode(ManagedNode):
     the ones passed over are counted.
 
     Args:
-        features: What the models need, which is computed beside the `features` parameter.
         first_id: The first person's id. By default it is taken from the clock.
     """
 
-    def __init__(
-        self, features: Iterable[str] = (), first_id: int | None = None, **options: Any
-    ) -> None:
+    def __init__(self, first_id: int | None = None, **options: Any) -> None:
         super().__init__("tube_node", **options)
         # Half of the field's range is left to count on into.
         self._actor_ids = itertools.count(first_id or int(time.time() * IDS_PER_SECOND) % 2**31 + 1)
-        self._features = tuple(sorted({*features, *self.settings[TubeSettings].features}))
 
     def load(self, resources: ExitStack) -> None:
         """Load the networks."""
+        features = self.settings[ModelSettings].features()
+        self._features = tuple(sorted(features.union(self.settings[TubeSettings].features)))
         outside = self.settings[DetectionSettings].detections
         self._outside = OutsideDetector(self) if outside else None
         self._stage = TubeStage(

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from action_understanding.errors import SourceError
-from action_understanding.records import Location
-
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from numpy.typing import NDArray
-
-    from action_understanding.records import Floats, Tubes
+from action_understanding.records import Floats, Location, Tubes
 
 _TYPES = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}
 

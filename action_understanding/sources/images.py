@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import io
 import re
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from action_understanding.errors import SettingError, SourceError
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from action_understanding.records import Pixels
+from action_understanding.records import Pixels
 
 MAX_PIXELS = 8192 * 8192
 

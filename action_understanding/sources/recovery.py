@@ -47,7 +47,7 @@ class Topic:
     definition: str = field(default="", compare=False)
 
 
-Record = tuple[Topic, int, bytes]
+type Record = tuple[Topic, int, bytes]
 """A topic, the time of receipt in nanoseconds, and a serialised message."""
 
 

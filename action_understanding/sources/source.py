@@ -10,14 +10,12 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from action_understanding.errors import SourceError
 from action_understanding.records import Frame, Tubes
 
 LOG = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,7 @@ class Source(ABC):
         """Return the observations, if this is a recording of those in place of pictures."""
         return None
 
-    def _at_least_one(self, frames: Iterator[T]) -> Iterator[T]:
+    def _at_least_one[T](self, frames: Iterator[T]) -> Iterator[T]:
         empty = True
         for frame in frames:
             empty = False
@@ -92,7 +90,7 @@ class Source(ABC):
         """Release the files or the camera."""
         self._resources.close()
 
-    def __enter__(self) -> Source:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

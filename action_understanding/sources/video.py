@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -13,12 +13,9 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from action_understanding.errors import SourceError
-from action_understanding.records import Frame
+from action_understanding.records import Frame, Pixels
 from action_understanding.sources.images import check_size, rotate
 from action_understanding.sources.source import LOG, Source
-
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
 
 LENIENT_TAGS: dict[str, Any] = (
     {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import cv2
 
 from action_understanding.errors import SourceError
-from action_understanding.records import Frame
+from action_understanding.records import Frame, Pixels
 from action_understanding.sources.source import LOG, Source
-
-if TYPE_CHECKING:
-    from action_understanding.records import Pixels
 
 MAX_FAILURES = 3
 """Failed reads in a row, after which the camera counts as unplugged."""

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import yaml
@@ -14,10 +13,7 @@ import yaml
 from action_understanding.errors import LabelError
 from action_understanding.labels import Label, normalise_name
 from action_understanding.progress.actions import Action, Phase
-from action_understanding.records import IDLE
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
+from action_understanding.records import IDLE, Floats
 
 LARGEST_FILE = 1 << 20
 MOST_ACTIONS = 200

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.optimize import minimize
 from tqdm import tqdm
 
@@ -38,17 +39,15 @@ from action_understanding.intent.windows import (
     poses_of,
     vectors_of,
 )
+from action_understanding.records import Floats, Tubes
 from action_understanding.settings import CUE_FEATURES, FEATURES, MOTION
 from action_understanding.training.intent_augmentation import augmented_windows
 from action_understanding.training.intent_labels import frame_targets, is_anonymous
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from action_understanding.records import Floats, Tubes
     from action_understanding.training.recordings import Recording
 
-    Indices = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 
 MEMBERS = 4
 STEPS = 700

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+from numpy.typing import NDArray
 
 from action_understanding.body import (
     EARS,
@@ -25,9 +24,6 @@ from action_understanding.intent.windows import (
     Timeline,
     Windows,
 )
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 LEFT_FOR_RIGHT = [*MIRRORED, *range(len(MIRRORED), POINTS)]
 

@@ -11,11 +11,11 @@ from action_understanding.body import HEAD, KEYPOINTS, SHOULDERS, head_direction
 from action_understanding.datasets.mint_rvae import MintRecording
 from action_understanding.intent.network import HIDDEN, NORMAL
 from action_understanding.intent.windows import BOX, NEIGHBOUR, Track
+from action_understanding.records import Floats
 from action_understanding.training.intent import Episode, Moment
 
 if TYPE_CHECKING:
     from action_understanding.intent.cues import Mask
-    from action_understanding.records import Floats
 
 ACT = "engage"
 FACING_COSINE = 0.7

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from action_understanding.body import HIPS, MIRRORED, SHOULDERS
 from action_understanding.progress.features import BY_DEPTH, body_frame
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
+from action_understanding.records import Floats
 
 # In torso lengths. The face moves as one, since the facing is read from its small distances.
 PARTS = [0, 0, 0, 0, 0, *range(1, 13)]

@@ -16,6 +16,7 @@ from tqdm import tqdm
 from action_understanding.errors import LabelError
 from action_understanding.evaluation.statistics import assign_folds
 from action_understanding.progress.model import ProgressModel
+from action_understanding.records import Floats
 from action_understanding.training.actions_file import define_actions
 from action_understanding.training.progress_batches import Batch, BatchSource
 from action_understanding.training.progress_learner import Learner
@@ -30,7 +31,6 @@ from action_understanding.training.workers import usable_cores
 
 if TYPE_CHECKING:
     from action_understanding.progress.actions import Action
-    from action_understanding.records import Floats
     from action_understanding.training.progress_recipe import Recipe
     from action_understanding.training.recordings import Recording
 

@@ -8,18 +8,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from action_understanding.body import MIRRORED
 from action_understanding.progress.estimator import NOISE_WIDTH
 from action_understanding.progress.features import body_frame, pose_inputs, posture, time_inputs
 from action_understanding.progress.network import TIME_SCALE, event_offsets
+from action_understanding.records import Floats
 from action_understanding.training.pose_augmentation import disturb, disturb_hands, turn
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
     from action_understanding.progress.actions import Action
-    from action_understanding.records import Floats
     from action_understanding.training.progress_recipe import Recipe
     from action_understanding.training.progress_tracks import Performance, Track
 

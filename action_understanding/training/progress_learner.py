@@ -13,15 +13,15 @@ from torch.nn import functional
 
 from action_understanding.progress.features import TIME_WIDTH
 from action_understanding.progress.network import Heads, forward, output_width
+from action_understanding.records import Floats
 from action_understanding.training.losses import boundary_observant, gaussian_spread, pinball
 from action_understanding.training.progress_batches import UNKNOWN, Batch
 
 if TYPE_CHECKING:
     from action_understanding.progress.actions import Action
-    from action_understanding.records import Floats
     from action_understanding.training.progress_recipe import Recipe
 
-State = list[tuple[Tensor, Tensor]]
+type State = list[tuple[Tensor, Tensor]]
 
 RESUMED_SHARE = 0.7
 """Of the windows that start idle, these inherit a state, as on a track that has run for minutes."""

@@ -12,22 +12,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 from action_understanding.body import MIRRORED
 from action_understanding.progress.features import HAND_INPUTS, body_frame
 from action_understanding.progress.network import Heads, event_offsets, output_width
+from action_understanding.records import Floats
 from action_understanding.training.progress_batches import USUAL_STEP, BatchSource
 from action_understanding.training.progress_learner import Learner
 from action_understanding.training.progress_tracks import Performance, Track
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
     from action_understanding.progress.actions import Action
     from action_understanding.progress.model import ProgressModel
-    from action_understanding.records import Floats
     from action_understanding.training.progress_recipe import Recipe
 
 AVERAGES = 6

@@ -11,7 +11,7 @@ from action_understanding.progress.network import Architecture
 if TYPE_CHECKING:
     from action_understanding.training.recordings import Recording
 
-Loss = Literal["bo+l2", "bo", "l2"]
+type Loss = Literal["bo+l2", "bo", "l2"]
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from action_understanding.progress.estimator import paired_keypoints, project_ap
 from action_understanding.progress.features import hand_inputs
 from action_understanding.progress.sampling import Sample, Sampler
 from action_understanding.progress.target import ROBOT, aimed_at
+from action_understanding.records import Floats
 from action_understanding.training.actions_file import event_times
 
 if TYPE_CHECKING:
     from action_understanding.progress.actions import Action
-    from action_understanding.records import Floats
     from action_understanding.training.recordings import Recording
 
 FAIR_SHARE = 1 / 3

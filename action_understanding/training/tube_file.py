@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from action_understanding.files import atomic_write
-from action_understanding.records import Observation, Tubes
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
+from action_understanding.records import Floats, Observation, Tubes
 
 FIELDS = ("actor_id", "box", "keypoints", "pose_3d", "pose_age")
 

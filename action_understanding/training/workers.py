@@ -14,7 +14,7 @@ from concurrent.futures import (
 )
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from action_understanding.errors import ActionUnderstandingError, SettingError, SourceError
 
@@ -30,10 +30,6 @@ class Job(Protocol):
     @property
     def source(self) -> Path:
         """The video or bag."""
-
-
-J = TypeVar("J", bound=Job)
-R = TypeVar("R")
 
 
 def usable_cores() -> int:
@@ -64,7 +60,7 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
         yield client.get_executor(pure=False)
 
 
-def work_through(
+def work_through[J: Job, R](
     function: Callable[[J], R], jobs: Mapping[int, J], executor: Executor | None = None
 ) -> Iterator[tuple[int, R | SourceError]]:
     """Yield each job's key with its result, or with why its source failed, as they finish.

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.fft import dct
 
 from action_understanding.body import POOLED_WIDTH
+from action_understanding.records import Floats
 
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Picture
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats
 
 REGION_LEVELS = (2,)
 PYRAMID_LEVELS = (1, 2)

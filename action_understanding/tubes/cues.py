@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from action_understanding.body import ATTENTION_MAP, NOSE
 from action_understanding.boxes import centre, extent
-from action_understanding.networks.catalogue import BACKBONE, FACE, IRIS
-from action_understanding.networks.runtime import load_network
+from action_understanding.networks.catalogue import BACKBONE, FACE, IRIS, NetworkName, Role
+from action_understanding.networks.runtime import Network
+from action_understanding.records import Floats, Observation
 from action_understanding.tubes.appearance import describe_appearance, mean_pool, scene_cells
 from action_understanding.tubes.expression import ExpressionReader
 from action_understanding.tubes.face import (
@@ -23,7 +24,6 @@ from action_understanding.tubes.face import (
 
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Picture
-    from action_understanding.records import Floats, Observation
 
 CUE_SECONDS = 0.19
 """Just under the intent stage's step."""
@@ -36,23 +36,30 @@ CONE = 12.0
 FROM_KEYPOINTS, FROM_MESH, FROM_EYES = 1, 2, 3
 """The fourth value of `gaze`."""
 
-_FROM_FACE = {"gaze", "attention", "expression", "facial_actions"}
-_FROM_BACKBONE = {"appearance", "attention", "scene", "looks"}
+_READ_WITH = {
+    FACE: {"gaze", "attention", "expression", "facial_actions"},
+    IRIS: {"gaze", "attention"},
+    BACKBONE: {"appearance", "attention", "scene", "looks"},
+}
 _CELL_MIDDLES = (np.indices(ATTENTION_MAP[::-1]).T + 0.5) / ATTENTION_MAP[::-1]
 
 
+def networks_for(wanted: Collection[str]) -> list[NetworkName]:
+    """Return the networks that these vectors are read with."""
+    return [name for name, vectors in _READ_WITH.items() if vectors.intersection(wanted)]
+
+
 class CueReader:
-    """Loads only the networks that the wanted vectors need. A vector that is unread is absent.
+    """Reads the wanted vectors with the `networks_for` them. A vector that is unread is absent.
 
     Attributes:
         of_scene: The newest vectors of the whole picture.
     """
 
-    def __init__(self, wanted: Collection[str], device: str) -> None:
+    def __init__(self, wanted: Collection[str], networks: Mapping[Role, Network]) -> None:
         self._wanted = set(wanted)
-        self._mesh = load_network(FACE, device) if self._wanted & _FROM_FACE else None
-        self._iris = load_network(IRIS, device) if self._wanted & {"gaze", "attention"} else None
-        self._backbone = load_network(BACKBONE, device) if self._wanted & _FROM_BACKBONE else None
+        self._mesh, self._iris = networks.get("face"), networks.get("iris")
+        self._backbone = networks.get("backbone")
         self._expression = (
             ExpressionReader(self._mesh) if self._mesh and "expression" in wanted else None
         )

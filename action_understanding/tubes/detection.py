@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from action_understanding.boxes import area, extent, intersection, iou, share_inside
+from action_understanding.records import Floats
 
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Picture
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats
 
 LOWEST_SCORE = 0.3
 """Too low to start a track, but enough to confirm one."""

@@ -15,11 +15,11 @@ from scipy.special import softmax
 
 from action_understanding.model_file import ModelFile
 from action_understanding.networks.picture import Picture, square
+from action_understanding.records import Floats, Pixels
 from action_understanding.tubes.face import MARGIN, Face, measure_faces
 
 if TYPE_CHECKING:
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats, Pixels
 
 TILE = 48
 """The classifier learnt from small grey pictures of the face alone, so it is shown the same."""

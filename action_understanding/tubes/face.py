@@ -11,11 +11,11 @@ import numpy as np
 
 from action_understanding.body import EARS, EYES, NOSE, head_direction
 from action_understanding.networks.picture import Cut, mapped, square
+from action_understanding.records import Floats
 
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Picture
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats
 
 SMALLEST_FACE = 48.0
 SMALLEST_FACE_FOR_EYES = 110.0

@@ -5,21 +5,17 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from action_understanding.boxes import iou
 from action_understanding.networks.picture import Picture
-from action_understanding.records import Frame, Observation, Tubes
+from action_understanding.records import Floats, Frame, Observation, Tubes
 from action_understanding.tubes.clock import STAMP_JITTER
 from action_understanding.tubes.pose import PRESENT, Pose, find_pose, measure_poses
 from action_understanding.tubes.stage import TubeStage
 
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
-
-GivenBoxes = Mapping[int, Mapping[int, tuple[float, float, float, float]]]
+type GivenBoxes = Mapping[int, Mapping[int, tuple[float, float, float, float]]]
 """By frame number from 0, and then by actor id, a box."""
 
 _NO_POSE = np.zeros((17, 3), np.float32)

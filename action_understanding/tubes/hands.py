@@ -27,11 +27,11 @@ from action_understanding.body import (
     WRISTS,
 )
 from action_understanding.networks.picture import Cut, mapped, square
+from action_understanding.records import Floats
 
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Picture
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats
     from action_understanding.tubes.pose import Pose
 
 NEAR_TORSO = 0.13

@@ -5,15 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from action_understanding.boxes import centre, extent, iou
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
+from action_understanding.records import Floats
 
 LINK_LIMIT = 1.5
 """The `link_cost` of equal boxes that lie half their size apart without overlapping."""

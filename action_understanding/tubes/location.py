@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from action_understanding.body import HIPS, PALM, SHOULDERS, WRISTS, hands_of
-from action_understanding.records import Location
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from action_understanding.records import Floats, Frame, LocationSource, Observation
+from action_understanding.records import Floats, Frame, Location, LocationSource, Observation
 
 BODY_SIZE_ERROR = 0.1
 """The deviation of a distance that is taken from body size, as a share of it."""

@@ -13,10 +13,10 @@ from scipy.special import expit
 
 from action_understanding.boxes import centre, extent, iou
 from action_understanding.networks.picture import Cut, Picture, mapped, square
+from action_understanding.records import Floats, Pixels
 
 if TYPE_CHECKING:
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats, Pixels
 
 COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 """The BlazePose landmarks that are COCO's 17 keypoints."""

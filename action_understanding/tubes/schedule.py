@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from action_understanding.boxes import extent
+from action_understanding.records import Floats, Pixels
 from action_understanding.tubes.clock import STAMP_JITTER
 
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Picture
-    from action_understanding.records import Floats, Pixels
 
 THUMBNAIL = (80, 60)
 CHANGED_LEVELS = 18

@@ -7,26 +7,22 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from action_understanding.networks.catalogue import HAND, POSE, NetworkName
 from action_understanding.networks.picture import Picture
-from action_understanding.networks.runtime import choose_device, load_network
-from action_understanding.records import Frame, Observation, Tubes
+from action_understanding.networks.runtime import load_networks
+from action_understanding.records import Floats, Frame, Observation, Tubes
 from action_understanding.settings import TubeSettings
 from action_understanding.tubes.clock import STAMP_JITTER, StreamClock
-from action_understanding.tubes.cues import CueReader
+from action_understanding.tubes.cues import CueReader, networks_for
 from action_understanding.tubes.detection import Detections, detect_people
 from action_understanding.tubes.hands import HandReader
 from action_understanding.tubes.location import locate
 from action_understanding.tubes.schedule import DetectionSchedule
 from action_understanding.tubes.tracker import HOLD_SECONDS, Tracker
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
 
 
 @dataclass(frozen=True)
@@ -62,14 +58,17 @@ class TubeStage:
     ) -> None:
         cv2.setNumThreads(1)  # Its pool spins between the small jobs that it gets here.
         self.settings = settings
-        self.device = choose_device(settings.device)
         self._live = live
         self._epoch = first_epoch - 1
         self._actor_ids = actor_ids
-        self._detect = detector or self._load_detector()
-        self.pose_network = load_network(POSE, self.device)
-        self._hand_network = load_network(HAND, self.device)
-        self.cues = CueReader(settings.features, self.device)
+        names = [POSE, HAND, *networks_for(settings.features)]
+        names += [] if detector else [NetworkName("detector", settings.detector)]
+        networks = load_networks(names, settings.device)
+        self.device = networks.device
+        self._detect = detector or partial(detect_people, networks.by_role["detector"])
+        self.pose_network = networks.by_role["pose"]
+        self._hand_network = networks.by_role["hand"]
+        self.cues = CueReader(settings.features, networks.by_role)
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="detector")
         self.reset()
 
@@ -134,10 +133,6 @@ class TubeStage:
         if frame.camera_matrix is None:
             return actors
         return [locate(actor, frame.camera_matrix, frame) for actor in actors]
-
-    def _load_detector(self) -> Callable[[Picture], Detections]:
-        name = NetworkName("detector", self.settings.detector)
-        return partial(detect_people, load_network(name, self.device))
 
     def _begin_run(self) -> None:
         self._tracker.tracks = []

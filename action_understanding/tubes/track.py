@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from action_understanding.boxes import intersection
+from action_understanding.records import Floats
 from action_understanding.tubes.hands import stands_before_camera
 from action_understanding.tubes.pose import Crop, Pose
 
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Picture
-    from action_understanding.records import Floats
     from action_understanding.tubes.linking import BoxMotion
 
 OTHER_CLOTHES = 25.0

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from action_understanding.boxes import area, extent, iou, share_inside
+from action_understanding.records import Floats
 from action_understanding.tubes.linking import LINK_LIMIT, BoxMotion, assign, link_cost
 from action_understanding.tubes.pose import PRESENT, Crop, Pose, find_pose, measure_poses
 from action_understanding.tubes.track import PARTING_SECONDS, Track, plainly_less
@@ -17,7 +18,6 @@ from action_understanding.tubes.track import PARTING_SECONDS, Track, plainly_les
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Picture
     from action_understanding.networks.runtime import Network
-    from action_understanding.records import Floats
     from action_understanding.settings import TubeSettings
     from action_understanding.tubes.detection import Detections
 

@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from ai_edge_litert.interpreter import Interpreter
 
-from action_understanding.errors import ModelError, SettingError
+from action_understanding.errors import ModelError
 from action_understanding.networks.catalogue import BACKBONE, POSE, NetworkName
 from action_understanding.networks.cpu import CpuNetwork
 from action_understanding.networks.cuda import TorchNetwork
@@ -17,9 +16,11 @@ from action_understanding.networks.picture import Cut, Picture, square
 from action_understanding.networks.prepare import (
     FROM_WHEEL,
     download_landmark_models,
+    prepare,
     prepare_network,
 )
-from action_understanding.networks.runtime import choose_device, load_network
+from action_understanding.networks.quiet_openvino import openvino
+from action_understanding.networks.runtime import load_on_cpu
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
 from action_understanding.tubes.detection import detect_people
@@ -32,6 +33,11 @@ def picture(demo_clip):
 
 
 DETECTOR = NetworkName("detector", TubeSettings().detector)
+DEVICE = "cuda:0" if torch.cuda.is_available() else "cpu"
+
+
+def on_torch(name, half=DEVICE != "cpu"):
+    return TorchNetwork(build(name.role, name.folder), DEVICE, half=half)
 
 
 def cuts_for(network, count):
@@ -50,15 +56,17 @@ def assert_alike(ours, theirs, share):
 
 
 @pytest.mark.parametrize("name", FROM_WHEEL, ids=lambda name: name.role)
-def test_the_converted_networks_match_litert(networks, picture, name):
-    network = load_network(name, "cpu")
+def test_the_converted_networks_match_googles_files_as_openvino_reads_them(
+    networks, picture, name, tmp_path
+):
+    network = load_on_cpu(name)
     image = cv2.resize(picture.image[60:440, :380], network.size)
-    original = Interpreter(model_content=download_landmark_models()[name])
-    original.allocate_tensors()
-    given = image[None, ..., ::-1] / np.float32(255)
-    original.set_tensor(original.get_input_details()[0]["index"], given)
-    original.invoke()
-    expected = {o["name"]: original.get_tensor(o["index"]) for o in original.get_output_details()}
+    (tmp_path / "original.tflite").write_bytes(download_landmark_models()[name])
+    original = openvino.compile_model(
+        tmp_path / "original.tflite", "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
+    )
+    results = original(image[None, ..., ::-1] / np.float32(255))
+    expected = {key: value for port, value in results.items() for key in port.get_names()}
     outputs = dict(
         zip(LANDMARKS[name.role][1], network.on_whole(Picture(image), network.size), strict=True)
     )
@@ -70,27 +78,27 @@ def test_the_converted_networks_match_litert(networks, picture, name):
 
 @pytest.mark.parametrize("name", FROM_WHEEL, ids=lambda name: name.role)
 def test_the_torch_path_cuts_and_infers_as_the_cpu_runtime_does(networks, picture, name):
-    cpu, device = CpuNetwork(name), choose_device("auto")
+    cpu = CpuNetwork(name)
     # Nine fill one batch and start another. Half precision is slow on a CPU.
-    for count, half in ((9, False), (9 if device != "cpu" else 1, True)):
+    for count, half in ((9, False), (9 if DEVICE != "cpu" else 1, True)):
         cuts = cuts_for(cpu, count)
-        theirs = TorchNetwork(name, device, half=half).on_cuts(picture, cuts)
+        theirs = on_torch(name, half=half).on_cuts(picture, cuts)
         assert_alike(cpu.on_cuts(picture, cuts), theirs, 0.01 if name == POSE else 0.05)
 
 
 def test_both_paths_give_the_same_map_of_the_scene_from_one_upload(networks, picture):
-    cpu, device = CpuNetwork(BACKBONE), choose_device("auto")
-    network = TorchNetwork(BACKBONE, device, half=device != "cpu")
+    cpu = CpuNetwork(BACKBONE)
+    network = on_torch(BACKBONE)
     small = Picture(cv2.resize(picture.image, (512, 384)))
     assert_alike(cpu.on_whole(small, cpu.size), network.on_whole(small, cpu.size), 0.02)
-    upload = small.uploads[device]
+    upload = small.uploads[DEVICE]
     network.on_whole(small, cpu.size)
-    assert small.uploads[device] is upload
+    assert small.uploads[DEVICE] is upload
 
 
 def test_both_paths_detect_the_same_two_people(networks, picture):
-    boxes, device = [], choose_device("auto")
-    for network in (CpuNetwork(DETECTOR), TorchNetwork(DETECTOR, device, half=device != "cpu")):
+    boxes = []
+    for network in (CpuNetwork(DETECTOR), on_torch(DETECTOR)):
         found = detect_people(network, picture)
         boxes.append(sorted(found.boxes[found.scores > 0.85].tolist()))
     assert len(boxes[0]) == 2
@@ -134,11 +142,9 @@ def test_a_folder_with_another_family_of_detector_is_prepared(tmp_path, monkeypa
     monkeypatch.setenv("ACTION_UNDERSTANDING_HOME", str(tmp_path / "home"))
     name = save_tiny_rt_detr(tmp_path / "mine", ["cat", "Person"])
     with pytest.raises(ModelError, match=r"run `action-understanding setup --detector .*mine`"):
-        load_network(name, "cpu")
+        load_on_cpu(name)
     prepare_network(name)
-    scores, boxes = load_network(name, "cpu").on_whole(
-        Picture(np.zeros((9, 9, 3), np.uint8)), (64, 64)
-    )
+    scores, boxes = load_on_cpu(name).on_whole(Picture(np.zeros((9, 9, 3), np.uint8)), (64, 64))
     assert (scores.shape, boxes.shape) == ((1, 10), (1, 10, 4))
 
 
@@ -160,9 +166,14 @@ def test_downloaded_weights_with_the_wrong_checksum_are_refused(tmp_path, monkey
     assert not BACKBONE.folder.exists()
 
 
-def test_a_missing_gpu_is_named():
-    with pytest.raises(SettingError, match=r"cuda:99.*use cpu or auto"):
-        choose_device("cuda:99")
+def test_a_library_that_cannot_convert_is_blamed_and_not_the_detector(
+    networks, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ACTION_UNDERSTANDING_HOME", str(tmp_path))
+    monkeypatch.delattr(torch.export, "export")
+    for attempt in (lambda: prepare_network(DETECTOR), lambda: prepare(str(tmp_path / "mine"))):
+        with pytest.raises(ModelError, match=r"converted with torch .*no attribute 'export'"):
+            attempt()
 
 
 def test_a_prepared_run_opens_no_socket_and_loads_neither_torch_nor_telemetry(networks, demo_clip):

@@ -11,6 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
+pytest.importorskip("rclpy", reason="needs ROS, which has no build for this Python")
+
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import ChangeState, GetState
@@ -26,6 +29,8 @@ from std_msgs.msg import Header
 from action_understanding.msg import Box, Tube, TubeArray
 from action_understanding.ros.conversion import image_message
 from action_understanding.ros.origin import to_stamp
+from action_understanding.ros.parameters import Parameters
+from action_understanding.ros.settings import NODE_SETTINGS
 from action_understanding.sources import open_source
 
 PATIENCE = 40.0
@@ -101,8 +106,11 @@ class Graph:
 
     def run(self, *command, prefix=(), **options):
         """Run Python with these arguments, under the command `prefix`."""
-        log = self._folder / f"{uuid.uuid4().hex}.log"
-        program = Program([*prefix, sys.executable, *command], log, **options)
+        return self.execute(*prefix, sys.executable, *command, **options)
+
+    def execute(self, *command, **options):
+        """Run any program, until the test ends."""
+        program = Program(command, self._folder / f"{uuid.uuid4().hex}.log", **options)
         self._programs.append(program)
         self._resources.callback(program.end)
         return program
@@ -115,7 +123,9 @@ class Graph:
 
     def start(self, name, *arguments, prefix=(), **parameters):
         """Run an installed node as a process of its own."""
-        executable = Path(sys.prefix, "lib", "action_understanding", name)
+        prefixes = [*os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep), sys.prefix]
+        places = (Path(prefix, "lib", "action_understanding", name) for prefix in prefixes)
+        executable = next(filter(Path.exists, places))
         return self.run(executable, *self.ros_arguments(**parameters), *arguments, prefix=prefix)
 
     def until(self, condition):
@@ -234,3 +244,15 @@ def graph(tmp_path):
     graph = Graph(tmp_path)
     yield graph
     graph.close()
+
+
+@pytest.fixture
+def declare(graph):
+    def declare(name, *arguments, namespace="/"):
+        node = rclpy.create_node(
+            name, namespace=namespace, context=graph.context, cli_args=["--ros-args", *arguments]
+        )
+        graph.executor.add_node(node)
+        return node, Parameters(node, NODE_SETTINGS[name])
+
+    return declare

@@ -18,7 +18,7 @@ from action_understanding.sources import open_source
 pytestmark = pytest.mark.usefixtures("networks")
 
 # The robot's-eye clip was rendered through this lens, with the visitor ending 1.25 m away.
-INFO = CameraInfo(width=640, height=480, k=[460.0, 0, 319.5, 0, 460, 239.5, 0, 0, 1])
+INFO = CameraInfo(width=640, height=480, k=np.array([460, 0, 319.5, 0, 460, 239.5, 0, 0, 1]))
 EXAMPLE = Path(__file__).parents[2] / "examples" / "handshake.py"
 
 

@@ -1,76 +1,48 @@
-"""The launch file, under upstream's `launch`."""
+"""The launch file, under the `ros2` command."""
 
+import logging
 import os
+import re
+import runpy
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
+from rcl_interfaces.srv import GetParameters
+from sensor_msgs.msg import Image
 
-launch_pytest = pytest.importorskip(
-    "launch_pytest", reason="needs `launch`, which only a ROS distribution has"
-)
+from action_understanding.msg import ActionEvent, ActionProgressArray, HiddenIntentArray, TubeArray
+from action_understanding.settings import TubeSettings
 
-from launch.actions import IncludeLaunchDescription, RegisterEventHandler  # noqa: E402
-from launch.event_handlers import OnProcessStart  # noqa: E402
-from rcl_interfaces.srv import GetParameters  # noqa: E402
-from sensor_msgs.msg import Image  # noqa: E402
-
-from action_understanding.msg import (  # noqa: E402
-    ActionEvent,
-    ActionProgressArray,
-    HiddenIntentArray,
-    TubeArray,
-)
-from launch import LaunchDescription, LaunchService  # noqa: E402
-
-pytestmark = pytest.mark.usefixtures("networks")
-
-LAUNCH_FILE = Path(__file__).parents[2] / "launch" / "perception.launch.py"
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("ros2"), reason="needs a ROS distribution's `ros2`"),
+    pytest.mark.usefixtures("networks"),
+]
 
 
-def perception(*actions, **arguments):
-    pairs = [(name, str(value)) for name, value in arguments.items()]
-    include = IncludeLaunchDescription(str(LAUNCH_FILE), launch_arguments=pairs)
-    return LaunchDescription([*actions, include, launch_pytest.actions.ReadyToTest()])
+def launch(graph, **arguments):
+    words = [f"{name}:={value}" for name, value in arguments.items()]
+    return graph.execute(
+        "ros2", "launch", "--noninteractive", "action_understanding", "perception.launch.py",
+        f"namespace:={graph.namespace}", *words,
+    )  # fmt: skip
 
 
-@pytest.fixture
-def started():
-    """The process ids of each executable, in order."""
-    return {}
+def process_ids(program, node):
+    return re.findall(rf"\[{node}-\d+\]: process started with pid \[(\d+)\]", program.output)
 
 
-@launch_pytest.fixture
-def on_the_clip(graph, demo_clip):
-    return perception(namespace=graph.namespace, source=demo_clip, rate=0.5, loop=True)
+@pytest.fixture(scope="module")
+def parameters_in_file():
+    # Importing `launch` would cut every later logger off from the root, where pytest listens.
+    plain = logging.getLoggerClass()
+    names = runpy.run_path(str(Path(__file__).parents[2] / "launch" / "perception.launch.py"))
+    logging.setLoggerClass(plain)
+    return names["parameters_in_file"]
 
 
-@launch_pytest.fixture
-def on_a_camera(graph, tmp_path, started):
-    path = tmp_path / "robot.yaml"
-    path.write_text(
-        "/**/tube_node:\n  ros__parameters: {max_actors: 3, device: 'cuda:99'}\n"
-        "/**/intent_node:\n  ros__parameters: {model: absent}\n"
-    )
-
-    def note(event, _):
-        started.setdefault(Path(event.cmd[0]).name, []).append(event.pid)
-
-    return perception(
-        RegisterEventHandler(OnProcessStart(on_start=note)),
-        namespace=graph.namespace,
-        image="head/image_raw",
-        params_file=path,
-        device="cpu",
-        intent_model="engage",
-        use_sim_time="true",
-        camera_info="head/calibration",
-        cues="Emotion, attention",
-    )
-
-
-@pytest.mark.launch(fixture=on_the_clip)
-def test_a_source_fills_every_topic_and_the_handshake_goes_through_its_phases(graph):
+def test_a_source_fills_every_topic_and_the_handshake_goes_through_its_phases(graph, demo_clip):
     progress = graph.record(ActionProgressArray, "action_progress")
     others = [
         graph.record(TubeArray, "action_tubes"),
@@ -78,6 +50,7 @@ def test_a_source_fills_every_topic_and_the_handshake_goes_through_its_phases(gr
         graph.record(HiddenIntentArray, "hidden_intent"),
         graph.record(Image, "action_overlay"),
     ]
+    launch(graph, source=demo_clip, rate=0.5, loop=True)
 
     def phases_of_each_handshake():
         phases = {}
@@ -90,8 +63,22 @@ def test_a_source_fills_every_topic_and_the_handshake_goes_through_its_phases(gr
     assert all(graph.health(name) for name in ("tube_node", "progress_node", "intent_node"))
 
 
-@pytest.mark.launch(fixture=on_a_camera)
-def test_arguments_win_over_the_file_and_a_killed_node_comes_back(graph, started):
+def test_arguments_win_over_the_file_and_a_killed_node_comes_back(graph, tmp_path):
+    path = tmp_path / "robot.yaml"
+    path.write_text(
+        "/**/tube_node:\n  ros__parameters: {max_actors: 3, device: 'cuda:99'}\n"
+        "/**/intent_node:\n  ros__parameters: {model: absent}\n"
+    )
+    program = launch(
+        graph,
+        image="head/image_raw",
+        params_file=path,
+        device="cpu",
+        intent_model="engage",
+        use_sim_time="true",
+        camera_info="head/calibration",
+        cues="Emotion, attention",
+    )
     intent = graph.record(HiddenIntentArray, "hidden_intent")
     graph.stream(graph.publisher(Image, "head/image_raw", reliable=False), lambda: graph.image(0))
     graph.until(lambda: intent)
@@ -107,17 +94,42 @@ def test_arguments_win_over_the_file_and_a_killed_node_comes_back(graph, started
     assert graph.until(lambda: graph.health("intent_node"))["cues"] == "motion, attention, emotion"
     assert graph.node.count_subscribers(f"{graph.namespace}/head/calibration") == 1
 
-    os.kill(started["tube_node"][0], signal.SIGKILL)
+    os.kill(int(process_ids(program, "tube_node")[0]), signal.SIGKILL)
     graph.until(lambda: intent[-1].epoch != intent[0].epoch)
-    assert (len(started["tube_node"]), len(started["intent_node"])) == (2, 1)
+    assert [len(process_ids(program, node)) for node in ("tube_node", "intent_node")] == [2, 1]
 
 
 @pytest.mark.parametrize("argument", ["source", "device", "progress_model", "params_file"])
 def test_launch_fails_rather_than_restart_a_node_that_cannot_start(graph, argument):
-    service = LaunchService()
-    service.include_launch_description(
-        LaunchDescription(
-            perception(namespace=graph.namespace, **{argument: "absent"}).entities[:1]
-        )
-    )
-    assert service.run() == 1
+    program = launch(graph, **{argument: "absent"})
+    assert program.wait() == 1
+    assert "absent" in program.output
+
+
+def test_the_tube_node_computes_what_the_files_cues_read(graph, tmp_path):
+    path = tmp_path / "robot.yaml"
+    path.write_text("/**/intent_node:\n  ros__parameters: {cues: [emotion]}\n")
+    launch(graph, params_file=path)
+    assert graph.until(lambda: graph.health("tube_node").get("features")) == "expression"
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["/**:", "/**/tube_node:", "/*/tube_node:", "/head/tube_node:", "head:\n tube_node:"],
+)
+@pytest.mark.parametrize("namespace", ["", "/head", "/robot/chest"])
+def test_the_launch_file_reads_a_parameter_file_as_ros_does(
+    parameters_in_file, declare, tmp_path, heading, namespace
+):
+    path = tmp_path / "robot.yaml"
+    path.write_text(f"{heading}\n  ros__parameters:\n    max_actors: 3\n")
+    _, parameters = declare("tube_node", "--params-file", str(path), namespace=namespace)
+    read = parameters_in_file(path, f"{namespace}/tube_node")
+    assert read.get("max_actors", 8) == parameters[TubeSettings].max_actors
+
+
+@pytest.mark.parametrize("text", ["", "- a list", "tube_node: 3", "a: [", "ros__parameters: 3"])
+def test_a_file_that_holds_no_parameters_is_refused(parameters_in_file, tmp_path, text):
+    (tmp_path / "bad.yaml").write_text(text)
+    with pytest.raises(RuntimeError, match="cannot read"):
+        parameters_in_file(tmp_path / "bad.yaml", "/tube_node")

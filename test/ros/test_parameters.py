@@ -3,29 +3,14 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-import rclpy
 from rclpy.parameter import Parameter
 
 from action_understanding import __version__
 from action_understanding.errors import SettingError
-from action_understanding.ros.features import parameters_in_file
-from action_understanding.ros.parameters import Parameters
 from action_understanding.ros.settings import NODE_SETTINGS
 from action_understanding.settings import TubeSettings
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def declare(graph):
-    def declare(name, *arguments, namespace="/"):
-        node = rclpy.create_node(
-            name, namespace=namespace, context=graph.context, cli_args=["--ros-args", *arguments]
-        )
-        graph.executor.add_node(node)
-        return node, Parameters(node, NODE_SETTINGS[name])
-
-    return declare
 
 
 def test_the_parameter_file_and_the_docs_are_current():
@@ -53,26 +38,6 @@ def test_two_cameras_share_one_file(declare, tmp_path):
     for namespace in ("/", "/head", "/robot/chest"):
         _, parameters = declare("tube_node", "--params-file", str(path), namespace=namespace)
         assert parameters[TubeSettings].max_actors == 3
-
-
-@pytest.mark.parametrize(
-    "heading",
-    ["/**:", "/**/tube_node:", "/*/tube_node:", "/head/tube_node:", "head:\n tube_node:"],
-)
-@pytest.mark.parametrize("namespace", ["", "/head", "/robot/chest"])
-def test_the_launch_file_reads_a_parameter_file_as_ros_does(declare, tmp_path, heading, namespace):
-    path = tmp_path / "robot.yaml"
-    path.write_text(f"{heading}\n  ros__parameters:\n    max_actors: 3\n")
-    _, parameters = declare("tube_node", "--params-file", str(path), namespace=namespace)
-    read = parameters_in_file(path, f"{namespace}/tube_node")
-    assert read.get("max_actors", 8) == parameters[TubeSettings].max_actors
-
-
-@pytest.mark.parametrize("text", ["", "- a list", "tube_node: 3", "a: [", "ros__parameters: 3"])
-def test_a_file_that_holds_no_parameters_is_refused(tmp_path, text):
-    (tmp_path / "bad.yaml").write_text(text)
-    with pytest.raises(SettingError, match="cannot read"):
-        parameters_in_file(tmp_path / "bad.yaml", "/tube_node")
 
 
 def test_each_parameter_is_described_and_is_read_only_unless_live(declare):

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from action_understanding.body import EXPRESSIONS, FACIAL_ACTIONS, SCALE, SEEN, hands_of
 from action_understanding.networks.catalogue import FACE
 from action_understanding.networks.picture import Picture
-from action_understanding.networks.runtime import load_network
+from action_understanding.networks.runtime import load_on_cpu
 from action_understanding.pipeline import Pipeline
 from action_understanding.records import Frame
 from action_understanding.settings import FEATURES, IntentSettings, TubeSettings
@@ -62,18 +62,16 @@ def test_the_offered_hand_is_the_one_that_is_measured_and_it_looks_nearer(stage,
     assert during[1, SCALE] > before[:, SCALE].max()
 
 
-def test_a_cue_that_is_off_is_not_computed(monkeypatch):
-    loaded = []
-    monkeypatch.setattr(cues, "load_network", lambda name, _: loaded.append(name.role))
+def test_a_cue_that_is_off_is_not_computed():
     assert Pipeline(intent=IntentSettings(cues=())).tubes.settings.features == ()
-    assert loaded == []
+    assert cues.networks_for(()) == []
     assert Pipeline().tubes.settings.features == ("gaze",)
     assert "expression" in Pipeline(intent=IntentSettings(cues=("emotion",))).intent.features
 
 
 def test_turning_a_mesh_turns_its_direction_and_leaves_its_measures(stage, visitor):
     keypoints = watch(stage, visitor[0]).actors[0].keypoints
-    (found,) = find_faces(load_network(FACE, "cpu"), Picture(visitor[0]), [keypoints])
+    (found,) = find_faces(load_on_cpu(FACE), Picture(visitor[0]), [keypoints])
     frontal = Face(found.upright, found.texture)
     turned = Face(Rotation.from_euler("y", -30, degrees=True).apply(frontal.mesh), found.texture)
     assert turned.direction() == pytest.approx([0.5, 0, math.sqrt(0.75)], abs=1e-3)
@@ -99,7 +97,7 @@ def test_real_heads_are_read_as_turned_the_way_they_are(stage, data):
 
 
 def test_real_smiles_in_a_larger_picture_are_read_as_happy(data):
-    mesh = load_network(FACE, "cpu")
+    mesh = load_on_cpu(FACE)
     reader = ExpressionReader(mesh)
     mosaic = cv2.imread(str(data / "expressions" / "test_happy_879.jpg"))
     happy = 0

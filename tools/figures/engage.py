@@ -23,7 +23,7 @@ from action_understanding.intent import IntentStage
 from action_understanding.intent.model import IntentModel
 from action_understanding.intent.network import HIDDEN, NORMAL, OVERT
 from action_understanding.model_file import SHIPPED
-from action_understanding.records import IDLE
+from action_understanding.records import IDLE, Floats, Tubes
 from action_understanding.settings import CUE_FEATURES, IntentSettings
 from action_understanding.training.intent import Episode, Moment, train_intent
 from action_understanding.training.intent_engage import ACT, engage_episodes
@@ -33,7 +33,6 @@ from tools.figures.robot_view import REACHES, figure
 
 if TYPE_CHECKING:
     from action_understanding.intent.cues import Mask
-    from action_understanding.records import Floats, Tubes
     from action_understanding.training.recordings import Recording
 
 FOLDS = 5

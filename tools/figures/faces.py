@@ -9,7 +9,7 @@ import tarfile
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cv2
 import numpy as np
@@ -20,8 +20,8 @@ from action_understanding.body import EXPRESSIONS
 from action_understanding.model_file import SHIPPED, ModelFile
 from action_understanding.networks.catalogue import FACE
 from action_understanding.networks.picture import Picture
-from action_understanding.networks.runtime import load_network
-from action_understanding.records import Frame
+from action_understanding.networks.runtime import load_on_cpu
+from action_understanding.records import Floats, Frame
 from action_understanding.tubes import TubeStage
 from action_understanding.tubes.expression import (
     SHIPPED_NAME,
@@ -34,9 +34,6 @@ from action_understanding.tubes.expression import (
 from action_understanding.tubes.face import direction_by_keypoints, find_faces
 from tools.figures.folder import figure_parser, write_metrics
 from tools.figures.robot_view import Tally, figure
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
 
 DESIGN_PEOPLE = 4
 """The first people of Pointing'04, on whom the constants in `tubes/face.py` were set."""
@@ -83,7 +80,7 @@ def fit_projection(sample: Mapping[str, Floats]) -> dict[str, Floats]:
 def train(folder: Path) -> ModelFile:
     """Return the classifier: an ensemble of two-layer networks under heavy input noise."""
     tiles, labels = read_tiles(folder, "train")
-    mesh, order = load_network(FACE, "cpu"), np.random.default_rng(0).permutation(len(tiles))
+    mesh, order = load_on_cpu(FACE), np.random.default_rng(0).permutation(len(tiles))
     first = [describe_tile(mesh, tile) for tile in tiles[order[:3000]]]
     fixed = fit_projection({name: np.array([each[name] for each in first]) for name in COMPONENTS})
     rest = (describe_tile(mesh, tile) for tile in tiles[order[3000:]])
@@ -119,7 +116,7 @@ def train(folder: Path) -> ModelFile:
 
 def score_expressions(folder: Path) -> dict[str, Any]:
     """Return the shipped classifier's accuracy, also without the faces that the splits share."""
-    reader = ExpressionReader(load_network(FACE, "cpu"))
+    reader = ExpressionReader(load_on_cpu(FACE))
     tiles, labels = read_tiles(folder, "test")
     right = np.array([reader.scores_of_tile(tile).argmax() for tile in tiles]) == labels
 
@@ -139,7 +136,7 @@ def score_expressions(folder: Path) -> dict[str, Any]:
 
 def score_head_direction(archive: Path) -> dict[str, Any]:
     """Return the mean pan error in degrees within 60 of frontal, through the tube stage."""
-    stage, mesh, tallies = TubeStage(), load_network(FACE, "cpu"), defaultdict(list)
+    stage, mesh, tallies = TubeStage(), load_on_cpu(FACE), defaultdict(list)
     with tarfile.open(archive) as tar:
         for member in tar:
             person, _, pan = map(int, re.findall(r"[+-]?\d+", member.name))

@@ -36,7 +36,7 @@ JHMDB_ACTIONS = {"pick": "pick_up", "sit": "sit_down", "stand": "stand_up", "wav
 CLIPS_PER_PROGRAMME = 5
 """Neighbouring TV clips tend to come from one programme, so that many numbers form a group."""
 
-Classed = list[tuple[Recording, str]]
+type Classed = list[tuple[Recording, str]]
 """Recordings, each with the class that the set's authors give it."""
 
 

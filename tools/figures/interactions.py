@@ -38,7 +38,7 @@ CONTACT_ACTIONS = {"handshake", "hug", "kick", "punch", "push"}
 EVERY_FOR_RATES = 5
 DROPPED = 0.3
 
-Stages = Mapping[int, ProgressStage]
+type Stages = Mapping[int, ProgressStage]
 """By fold, the stage whose model never saw it."""
 
 

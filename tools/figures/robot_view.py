@@ -22,8 +22,8 @@ NOTICE, ARM_SECONDS = 0.4, 0.5
 LEADS = (0.5, 0.0)
 """Seconds before contact at which positions are scored."""
 
-Truth = dict[str, Any]
-Tally = list[tuple[str, Any]]
+type Truth = dict[str, Any]
+type Tally = list[tuple[str, Any]]
 """Each case's group and value."""
 
 

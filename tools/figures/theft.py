@@ -7,7 +7,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,6 +19,7 @@ from action_understanding.evaluation.statistics import bootstrap_interval
 from action_understanding.intent import IntentStage
 from action_understanding.labels import read_labels
 from action_understanding.model_file import SHIPPED
+from action_understanding.records import Floats
 from action_understanding.settings import CUE_FEATURES, IntentSettings, TubeSettings
 from action_understanding.training.intent import (
     EVERYTHING,
@@ -30,9 +31,6 @@ from action_understanding.training.intent import (
 )
 from action_understanding.training.recordings import Recording, load_recordings
 from tools.figures.folder import figure_parser, write_metrics
-
-if TYPE_CHECKING:
-    from action_understanding.records import Floats
 
 ACT = "theft"
 STEPS = 150

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from tools.scenes.geometry import Array, Colour
-
-T = TypeVar("T")
 
 _BANDS = {"train": (0, 1, 3, 4, 6, 7, 9, 10), "test": (2, 5, 8)}
 SPLITS = tuple(_BANDS)
@@ -38,7 +35,7 @@ class Dice:
         """Return true that often."""
         return self.between(0, 1) < probability
 
-    def pick(self, options: Sequence[T]) -> T:
+    def pick[T](self, options: Sequence[T]) -> T:
         """Draw one of the options."""
         return options[int(self.generator.integers(len(options)))]
 

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 Array = NDArray[Any]
 Amount = float | Array
 """One number, or one for each frame."""
-Colour = tuple[float, float, float]
+type Colour = tuple[float, float, float]
 """Red, green and blue, from 0 to 255."""
 
 FORWARD, LEFT, UP = np.eye(3)

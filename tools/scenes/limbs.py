@@ -9,7 +9,7 @@ import numpy as np
 from tools.scenes.body import Body, Pose
 from tools.scenes.geometry import FORWARD, LEFT, Amount, Array, basis, mix, scaled, turn, unit
 
-Side = Literal["L", "R"]
+type Side = Literal["L", "R"]
 OUTWARD: dict[Side, float] = {"L": 1.0, "R": -1.0}
 """The sign of y on each side of the body."""
 
