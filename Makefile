@@ -37,7 +37,8 @@ test-without-ros:
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy action_understanding benchmarks examples tools
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/mypy action_understanding benchmarks examples experiments recipes tools
 
 benchmark: install
 	$(BIN)/action-understanding setup

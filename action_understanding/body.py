@@ -1,4 +1,4 @@
-"""The layout of the keypoints and of the named vectors, which all stages share."""
+"""The layout of the keypoints and the named vectors, and the body's geometry, for all stages."""
 
 from __future__ import annotations
 
@@ -25,9 +25,58 @@ FACIAL_ACTIONS = (
 POOLED_WIDTH = 32
 ATTENTION_MAP = (6, 8)
 
+TORSO_METRES = 0.5
+LEG_TORSOS = 1.4
+
+NEAR_TORSO = 0.13
+"""As a share of the picture's width: under two metres, through a 90-degree lens."""
+
+FACING = 0.35
+"""The least width of the shoulders, in torsos, of someone who is turned to the camera."""
+
 NOSE_REACH_PER_HALF_EAR_SPAN = 1.4
 TURNED_AWAY = -0.4
 """A head whose direction has less than this towards the camera shows no face."""
+
+
+def middle(pair: Floats) -> Floats:
+    """Return the point between two, given as (..., 2, coordinates)."""
+    return (pair[..., 0, :] + pair[..., 1, :]) / 2
+
+
+def length(vectors: Floats) -> Floats:
+    """Return the lengths in the picture of vectors (..., 2 or more)."""
+    return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
+
+
+def spine(keypoints: Floats) -> Floats:
+    """Return the vector from the neck to the hips, given keypoints (..., 17, coordinates)."""
+    return middle(keypoints[..., HIPS, :] - keypoints[..., SHOULDERS, :])
+
+
+def torso_length(keypoints: Floats) -> Floats:
+    """Return the spine's length in pixels, and at least 1 so that one can divide by it."""
+    return np.maximum(length(spine(keypoints).astype(float)), 1)
+
+
+def body_frame(keypoints: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the hips (..., 2), the size of a torso, and the facing from -1 (left) to 1 (right)."""
+    points = keypoints[..., :2]
+    knees = points[..., KNEES, :]
+    legs = length(knees - points[..., HIPS, :]) + length(points[..., ANKLES, :] - knees)
+    # The legs steady the size when the torso leans towards the camera.
+    trust = 0.5 * np.maximum(keypoints[..., 15, 2], keypoints[..., 16, 2])
+    torso = torso_length(points).astype(points.dtype)
+    size = (1 - trust) * torso + trust * legs.max(axis=-1) / LEG_TORSOS
+    nose = points[..., NOSE, 0] - middle(points[..., EARS, :])[..., 0]
+    return middle(points[..., HIPS, :]), size, np.tanh(nose / (0.07 * size))
+
+
+def stands_before_camera(keypoints: Floats, width: int) -> bool:
+    """Tell whether someone is near and turned to the camera, and so might reach for it."""
+    left, right = keypoints[SHOULDERS, 0]
+    torso = torso_length(keypoints)
+    return bool(torso >= NEAR_TORSO * width and left - right >= FACING * torso)
 
 
 def hands_of(actor: Observation) -> Floats:

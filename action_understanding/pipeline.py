@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from action_understanding.intent import IntentStage
 from action_understanding.progress import ProgressStage
@@ -23,8 +22,7 @@ class Pipeline:
     ) -> None:
         self.progress = ProgressStage(progress)
         self.intent = IntentStage(intent)
-        features = {*tubes.features, *self.progress.features, *self.intent.features}
-        self.tubes = TubeStage(replace(tubes, features=tuple(sorted(features))))
+        self.tubes = TubeStage(tubes.computing(self.progress.features, self.intent.features))
 
     def update(self, frame: Frame) -> Result | None:
         """Return the frame's result, or None for a frame that is repeated or out of order."""

@@ -18,6 +18,9 @@ type Pixels = NDArray[np.uint8]
 IDLE = "none"
 """The action of someone who is doing nothing that the model knows."""
 
+NOBODY = 0
+"""In place of an actor's id, which is positive."""
+
 type PhaseKind = Literal["none", "telic", "atelic"]
 type Hand = Literal["unknown", "left", "right", "both"]
 type LocationSource = Literal["body_size", "depth"]
@@ -87,6 +90,17 @@ class Tubes:
     actors: tuple[Observation, ...]
     epoch: int = 0
     features: Mapping[str, Floats] = field(default_factory=dict)
+
+    def breaks_with(self, earlier: Tubes | None) -> bool:
+        """Tell whether all that was known at `earlier` is void.
+
+        A looped bag of tubes goes back in time without a new epoch.
+        """
+        return earlier is not None and (self.epoch != earlier.epoch or self.stamp < earlier.stamp)
+
+    def repeats(self, earlier: Tubes | None) -> bool:
+        """Tell whether this is the frame of `earlier` once more."""
+        return earlier is not None and (self.epoch, self.stamp) == (earlier.epoch, earlier.stamp)
 
 
 @dataclass(frozen=True)

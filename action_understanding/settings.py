@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from action_understanding.errors import SettingError
@@ -108,6 +109,10 @@ class TubeSettings(Settings):
                 f"the tube stage cannot compute {', '.join(sorted(unknown))}: "
                 f"choose features from {', '.join(FEATURES)}"
             )
+
+    def computing(self, *needs: Iterable[str]) -> TubeSettings:
+        """Return these settings with the features that some models need as well."""
+        return replace(self, features=tuple(sorted(set(self.features).union(*needs))))
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ from action_understanding.progress.estimator import Estimator
 from action_understanding.progress.sampling import Sample
 from action_understanding.records import IDLE, Frame, Pixels, Result
 from action_understanding.settings import CUE_FEATURES, IntentSettings, TubeSettings
-from action_understanding.tubes.detection import detect_people
+from action_understanding.tubes.tracking.detection import detect_people
 
 EVERY_CUE = IntentSettings("theft", tuple(CUE_FEATURES))
 

@@ -30,13 +30,13 @@ from action_understanding.networks.catalogue import BACKBONE, FACE, HAND, IRIS, 
 from action_understanding.networks.cuda import TorchNetwork
 from action_understanding.networks.definitions import build
 from action_understanding.networks.known_answer import TOLERANCE, answer_of, deviation
+from action_understanding.networks.network import Network
 from action_understanding.networks.picture import Picture
-from action_understanding.networks.runtime import Network
 from action_understanding.pipeline import Pipeline
 from action_understanding.records import Frame, Pixels
 from action_understanding.settings import TubeSettings
-from action_understanding.tubes.detection import detect_people
-from action_understanding.tubes.pose import Crop, find_pose, measure_poses
+from action_understanding.tubes.measuring.pose import Crop, find_pose, measure_poses
+from action_understanding.tubes.tracking.detection import detect_people
 
 NAMES = (NetworkName("detector", TubeSettings.detector), POSE, HAND, FACE, IRIS, BACKBONE)
 MOST_PIXELS = 1.0

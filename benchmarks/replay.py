@@ -21,14 +21,14 @@ import cv2
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from action_understanding.cli.demo import CLIP
+from action_understanding.data.labels import read_labels
+from action_understanding.data.workers import usable_cores
 from action_understanding.files import cache_folder
 from action_understanding.interfaces.bag_types import message_types, typestore
 from action_understanding.interfaces.origin import BILLION, stamp_fields
-from action_understanding.labels import read_labels
 from action_understanding.pipeline import Pipeline
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
-from action_understanding.training.workers import usable_cores
 
 SIZE = (640, 480)
 RATE = 30

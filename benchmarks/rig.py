@@ -37,8 +37,8 @@ from action_understanding.files import atomic_write
 from action_understanding.interfaces.origin import to_nanoseconds
 from action_understanding.msg import ActionProgressArray, HiddenIntentArray
 from action_understanding.records import Pixels
-from action_understanding.ros.conversion import image_message
-from action_understanding.ros.origin import to_stamp
+from action_understanding.ros.outputs.conversion import image_message
+from action_understanding.ros.runtime.clock import to_stamp
 
 START_LIMIT = 120.0
 ONE_NODE = "from action_understanding.ros.executables import main; raise SystemExit(main({!r}))"

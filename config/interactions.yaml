@@ -7,7 +7,9 @@ punch: [start, punching: telic, end]
 push: [start, pushing: telic, end]
 high_five: [start, raising: telic, contact, lowering: telic, end]
 hand_over: [start, offering: telic, contact, retracting: telic, end]
-wave: [start, waving: atelic, end]
-sit_down: [start, sitting_down: telic, end]
-stand_up: [start, standing_up: telic, end]
-pick_up: [start, picking_up: telic, end]
+
+# These are brief and move no arm, so they may start on less evidence.
+wave: {sequence: [start, waving: atelic, end], leniency: 2}
+sit_down: {sequence: [start, sitting_down: telic, end], aimed: false, leniency: 2}
+stand_up: {sequence: [start, standing_up: telic, end], aimed: false, leniency: 2}
+pick_up: {sequence: [start, picking_up: telic, end], aimed: false, leniency: 2}

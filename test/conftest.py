@@ -31,7 +31,7 @@ def data():
 @pytest.fixture(scope="session")
 def networks():
     """Prepare the pretrained networks, unless that was done before."""
-    from action_understanding.networks.prepare import prepare
+    from action_understanding.networks.preparing.prepare import prepare
     from action_understanding.settings import TubeSettings
 
     prepare(TubeSettings().detector)
@@ -52,8 +52,8 @@ def robot_clip(demo_clip):
 @pytest.fixture(scope="session")
 def demo_recording(networks, demo_clip):
     """The embedded clip's tubes and its label."""
-    from action_understanding.labels import read_labels
+    from action_understanding.data.labels import read_labels
+    from action_understanding.data.recordings import load_recordings
     from action_understanding.settings import TubeSettings
-    from action_understanding.training.recordings import load_recordings
 
     return load_recordings(read_labels(demo_clip.with_suffix(".csv")), TubeSettings())[0]

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from action_understanding.labels import Label
+from action_understanding.data.labels import Label
+from action_understanding.data.recordings import Instance, Recording
 from action_understanding.records import Observation, Tubes
-from action_understanding.training.recordings import Instance, Recording
 
 # Standing and facing right, in torso lengths from the hips.
 STANDING = np.array(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from action_understanding.files import atomic_write
-from action_understanding.ros.settings import NODE_SETTINGS
+from action_understanding.ros.runtime.settings import NODE_SETTINGS
 
 ROOT = Path(__file__).parents[1]
 CONFIG = ROOT / "config" / "perception.yaml"

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from action_understanding.errors import ActionUnderstandingError
-from action_understanding.ros.environment import prepare_environment
+from action_understanding.ros.runtime.environment import prepare_environment
 from action_understanding.settings import TubeSettings
 
 CLIP = Path(__file__).parents[1] / "clips" / "handshake.mp4"
@@ -36,11 +36,11 @@ def main(arguments: argparse.Namespace) -> int:
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     namespace = f"/action_understanding_demo_{os.getpid()}"
 
-    from action_understanding.networks.prepare import prepare
+    from action_understanding.networks.preparing.prepare import prepare
     from action_understanding.outputs.video import VideoWriter
-    from action_understanding.ros.graph import run_graph
-    from action_understanding.ros.narrator import Narrator
-    from action_understanding.ros.process import Process
+    from action_understanding.ros.nodes.graph import run_graph
+    from action_understanding.ros.nodes.narrator import Narrator
+    from action_understanding.ros.runtime.process import Process
 
     with VideoWriter(arguments.video) as video:
         prepare(TubeSettings().detector)

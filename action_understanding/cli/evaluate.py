@@ -11,7 +11,7 @@ from typing import Any
 
 from action_understanding.cli.tube_arguments import add_cue_argument, add_tube_arguments
 from action_understanding.errors import OutputError
-from action_understanding.evaluation.headline import as_text, intent_table, progress_table
+from action_understanding.evaluation.report.headline import as_text, intent_table, progress_table
 from action_understanding.evaluation.thresholds import Threshold
 from action_understanding.files import atomic_write
 from action_understanding.settings import IntentSettings, ProgressSettings, TubeSettings
@@ -69,9 +69,9 @@ def main(arguments: argparse.Namespace) -> int:
     settings = TubeSettings(device=arguments.device, detector=arguments.detector)
 
     # Imported late, so that `--help` is answered at once.
-    from action_understanding.evaluation.report import render_report
+    from action_understanding.data.workers import cluster
+    from action_understanding.evaluation.report.page import render_report
     from action_understanding.evaluation.table import Evaluation
-    from action_understanding.training.workers import cluster
 
     evaluation = Evaluation(
         arguments.labels,

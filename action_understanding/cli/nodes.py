@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from action_understanding.ros.environment import prepare_environment
+from action_understanding.ros.runtime.environment import prepare_environment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     """Run the nodes until Ctrl-C, or until their source ends."""
     prepare_environment()
-    from action_understanding.ros.graph import run_graph
-    from action_understanding.ros.process import Process
+    from action_understanding.ros.nodes.graph import run_graph
+    from action_understanding.ros.runtime.process import Process
 
     parameters = {
         "source_node": {

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 
 from action_understanding.files import cache_folder
-from action_understanding.networks.prepare import prepare
+from action_understanding.networks.preparing.prepare import prepare
 from action_understanding.settings import TubeSettings
 
 

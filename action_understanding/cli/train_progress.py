@@ -8,33 +8,34 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from action_understanding.cli.training_arguments import (
     add_training_arguments,
     check_training_arguments,
 )
-from action_understanding.datasets.action_tubes import BENCHMARKS, load_true_tubes
+from action_understanding.data.actions_file import define_actions, read_actions
+from action_understanding.data.benchmarks import BENCHMARKS, load_true_tubes
+from action_understanding.data.labels import read_labels
+from action_understanding.data.recordings import (
+    Recording,
+    load_recordings,
+    warn_of_doubtful_rows,
+)
+from action_understanding.data.workers import cluster
 from action_understanding.errors import LabelError, ModelError, SettingError
+from action_understanding.evaluation.progress.scores import ProgressScores
 from action_understanding.files import atomic_write
-from action_understanding.labels import read_labels
 from action_understanding.progress import ProgressModel
 from action_understanding.progress.actions import Action
-from action_understanding.settings import FEATURES, TubeSettings
-from action_understanding.training.actions_file import define_actions, read_actions
-from action_understanding.training.progress_recipe import (
+from action_understanding.settings import TubeSettings
+from action_understanding.training.progress.recipe import (
     PAPER_VARIANTS,
     Loss,
     Recipe,
     paper_recipe,
     steps_for,
 )
-from action_understanding.training.recordings import (
-    Recording,
-    load_recordings,
-    warn_of_doubtful_rows,
-)
-from action_understanding.training.workers import cluster
 
 MOST_MEMBERS = 32
 
@@ -65,8 +66,7 @@ def main(arguments: argparse.Namespace) -> int:
     recipe = _recipe(arguments, older)
     known = read_actions(arguments.actions) if arguments.actions else {}
     known.update({action.name: action for action in older.actions} if older else {})
-    features = tuple(name for name in FEATURES if name in recipe.architecture.inputs)
-    settings = TubeSettings(arguments.device, arguments.detector, features)
+    settings = TubeSettings(arguments.device, arguments.detector, recipe.architecture.features)
     load = (_check_benchmark if arguments.benchmark else _check_table)(arguments, known, settings)
 
     # Opened first, so that a path which cannot be written costs no training time.
@@ -74,8 +74,8 @@ def main(arguments: argparse.Namespace) -> int:
         with cluster(arguments.scheduler) as executor:
             recordings, mirrored = load(executor)
         # Imported late, so that `--help` and a mistake in the table are answered at once.
-        from action_understanding.training.progress import train_progress
-        from action_understanding.training.progress_validation import validate
+        from action_understanding.training.progress.ensemble import train_progress
+        from action_understanding.training.progress.validation import validate
 
         recipe = replace(recipe, steps=arguments.steps or steps_for(recordings))
         trained = train_progress(recordings + mirrored, known, recipe, older)
@@ -153,7 +153,7 @@ def _recipe(arguments: argparse.Namespace, older: ProgressModel | None) -> Recip
     )
 
 
-def summarise(scores: Mapping[str, Any] | None) -> str:
+def summarise(scores: ProgressScores | None) -> str:
     """Return the validation scores beside the clock's, with a warning where it is not beaten."""
     if scores is None:
         return (
@@ -161,13 +161,18 @@ def summarise(scores: Mapping[str, Any] | None) -> str:
             "intervals are uncalibrated. Label each action in two or more groups."
         )
     lines = [
-        f"On groups left out of training: {scores['found']} of {scores['actions']} actions found, "
-        f"{scores['false']} false starts.",
+        f"On groups left out of training: {scores.found} of {scores.actions} actions found, "
+        f"{scores.false} false starts.",
         f"{'progress MSE':24}{'model':>8}{'clock':>8}",
     ]
     unbeaten = []
-    for key, title in (("mse", "seen from the start"), ("late_mse", "first seen midway")):
-        ours, clock = scores[key]["value"], scores["baselines"]["clock"][key]["value"]
+    baseline = scores.baselines["clock"]
+    for title, ours, clock in (
+        ("seen from the start", scores.mse.value, baseline.mse.value),
+        ("first seen midway", scores.late_mse.value, baseline.late_mse.value),
+    ):
+        if ours is None or clock is None:
+            continue
         lines.append(f"{title:24}{ours:8.4f}{clock:8.4f}")
         unbeaten += [title] * (ours >= clock)
     if unbeaten:

@@ -6,21 +6,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from action_understanding.evaluation.alarms import IntentTally, tally_intent
-from action_understanding.evaluation.average_precision import Detections
-from action_understanding.evaluation.boxes import count_id_changes, match_replay
-from action_understanding.evaluation.replay import Replay, frames_of
-from action_understanding.evaluation.rows import replay_every_row
+from action_understanding.data.extraction import Extraction, extract
+from action_understanding.data.labels import Label
+from action_understanding.data.recordings import Instance, Recording, pick_actors
+from action_understanding.evaluation.intent.alarms import IntentTally, tally_intent
+from action_understanding.evaluation.progress.average_precision import Matches
+from action_understanding.evaluation.progress.boxes import count_id_changes, match_replay
+from action_understanding.evaluation.progress.replay import Replay, frames_of
+from action_understanding.evaluation.progress.rows import replay_every_row
 from action_understanding.evaluation.timeline import Curve, Suspicion, published_curves, suspicions
 from action_understanding.intent import IntentStage
 from action_understanding.intent.model import IntentModel
-from action_understanding.labels import Label
 from action_understanding.progress import ProgressModel, ProgressStage
 from action_understanding.progress.actions import Action
 from action_understanding.records import IDLE, Floats, Intent, Tubes
 from action_understanding.settings import IntentSettings, TubeSettings
-from action_understanding.training.extraction import Extraction, extract
-from action_understanding.training.recordings import Instance, Recording, pick_actors
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class ProgressFindings:
     """One model on one source. The replay has lost its results, and all frames but the last."""
 
     replay: Replay
-    detections: dict[str, dict[str, Detections]]
+    detections: dict[str, dict[str, Matches]]
     curves: list[Curve]
 
 

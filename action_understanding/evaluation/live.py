@@ -21,12 +21,26 @@ from action_understanding.evaluation.examination import (
     label_tubes,
     reduce_replay,
 )
-from action_understanding.evaluation.replay import NOBODY, Replay, Take, announcements_in, frames_of
-from action_understanding.evaluation.rows import blank_take
+from action_understanding.evaluation.progress.replay import (
+    Replay,
+    Take,
+    announcements_in,
+    frames_of,
+)
+from action_understanding.evaluation.progress.rows import blank_take
 from action_understanding.interfaces.bag_types import PREFIX
 from action_understanding.interfaces.origin import Origin, to_nanoseconds
 from action_understanding.interfaces.reading import intent_record, progress_record
-from action_understanding.records import IDLE, Event, Forecast, Intent, Observation, Progress, Tubes
+from action_understanding.records import (
+    IDLE,
+    NOBODY,
+    Event,
+    Forecast,
+    Intent,
+    Observation,
+    Progress,
+    Tubes,
+)
 from action_understanding.sources.bag_files import is_bag
 from action_understanding.sources.bag_source import PROGRESS, BagSource
 from action_understanding.sources.recovery import Topic

@@ -2,84 +2,76 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from action_understanding.evaluation.boxes import DRAWS, score_mapp
+from action_understanding.data.acts import ACT_JOINER
 from action_understanding.evaluation.examination import Candidate, Findings
-from action_understanding.evaluation.progress import Figure, match_announcements, score_in_detail
-from action_understanding.evaluation.rows import labelled_part
-from action_understanding.evaluation.statistics import bootstrap_interval
-from action_understanding.training.intent_labels import ACT_JOINER
+from action_understanding.evaluation.progress.boxes import PREDICTORS, BoxScores, score_mapp
+from action_understanding.evaluation.progress.rows import labelled_part
+from action_understanding.evaluation.progress.scores import ProgressScores, score_progress
+from action_understanding.evaluation.statistics import (
+    Figure,
+    fields_of,
+    pooled,
+    ratio,
+)
 
-DIGITS = 6
+
+@dataclass(frozen=True)
+class CandidateScores:
+    """Every figure of one progress model. `boxes` holds the model's own and two baselines'."""
+
+    model: str
+    progress: ProgressScores
+    boxes: dict[str, BoxScores]
+    id_changes: int
+    id_changes_per_action: Figure
+
+    def layout(self) -> dict[str, Any]:
+        """Return the keys of `metrics.json`."""
+        named = fields_of(self, inline=["progress"])
+        for name, scores in named.pop("boxes").items():
+            named["baselines"].get(name, named).update(fields_of(scores))
+        return named
 
 
-def score_candidate(sources: Sequence[Findings], index: int) -> dict[str, Any]:
-    """Return every figure of one progress model."""
-    replays = [source.progress[index].replay for source in sources]
-    groups = [source.group for source in sources]
-    scores = score_in_detail(replays)
-    for name, figures in (
-        ("model", scores),
-        ("clock", scores["baselines"]["clock"]),
-        ("constant", scores["baselines"]["constant"]),
-    ):
-        figures.update(score_mapp([s.progress[index].detections[name] for s in sources], groups))
-    matched = [match_announcements(replay) for replay in replays]
-    found = np.array([sum(bool(row.matches) for row in rows) for rows, _ in matched])
-    missed = np.array([len(rows) for rows, _ in matched]) - found
-    false = np.array([len(others) for _, others in matched])
-    minutes = np.array([source.seconds / 60 for source in sources])
+@dataclass(frozen=True)
+class DeliveryScores:
+    """How late recorded results were, and the share of recorded frames that got none."""
+
+    latency: Figure
+    latency_95: Figure
+    dropped_frames: Figure
+
+
+def score_candidate(name: str, sources: Sequence[Findings], index: int) -> CandidateScores:
+    """Score the progress model that has this place in each source's findings."""
+    own, groups = [s.progress[index] for s in sources], [s.group for s in sources]
     changes = [sum(source.id_changes) for source in sources]
-    return scores | {
-        "precision": ratio(found, found + false, groups),
-        "missed_per_minute": ratio(missed, minutes, groups),
-        "false_per_minute": ratio(false, minutes, groups),
-        "id_changes": sum(changes),
-        "id_changes_per_action": ratio(changes, [len(s.rows) for s in sources], groups),
-    }
+    return CandidateScores(
+        name,
+        score_progress([each.replay for each in own]),
+        {p: score_mapp([each.detections[p] for each in own], groups) for p in PREDICTORS},
+        sum(changes),
+        ratio(groups, changes, [len(source.rows) for source in sources]),
+    )
 
 
-def score_delivery(sources: Sequence[Findings]) -> dict[str, Figure]:
-    """Return how late recorded results were, and the share of recorded frames that got none."""
+def score_delivery(sources: Sequence[Findings]) -> DeliveryScores:
+    """Score the sources whose results were recorded."""
     deliveries = [source.delivery for source in sources if source.delivery]
     groups = [source.group for source in sources if source.delivery]
-
-    def latency(percent: int) -> Figure:
-        def compute(chosen: Any) -> float:
-            return float(
-                np.percentile(np.hstack([deliveries[i].latencies for i in chosen]), percent)
-            )
-
-        return over_groups(compute, groups)
-
-    dropped, frames = [d.dropped for d in deliveries], [d.frames for d in deliveries]
-    return {
-        "latency": latency(50),
-        "latency_95": latency(95),
-        "dropped_frames": ratio(dropped, frames, groups),
-    }
-
-
-def ratio(counts: Any, totals: Any, groups: Sequence[str]) -> Figure:
-    """Return the sum of the sources' counts over the sum of their totals."""
-
-    def compute(chosen: Any) -> float:
-        total = np.take(totals, chosen).sum()
-        return float(np.take(counts, chosen).sum() / total) if total else math.nan
-
-    return over_groups(compute, groups)
-
-
-def over_groups(compute: Callable[[Any], float], groups: Sequence[str]) -> Figure:
-    """Return a statistic of the sources, which `compute` is given by their indices."""
-    value = compute(np.arange(len(groups))) if groups else math.nan
-    return {"value": value, "interval": bootstrap_interval(groups, compute, DRAWS)}
+    latencies = [delivery.latencies for delivery in deliveries]
+    return DeliveryScores(
+        pooled(groups, latencies, np.median),
+        pooled(groups, latencies, lambda seconds: np.percentile(seconds, 95)),
+        ratio(groups, [d.dropped for d in deliveries], [d.frames for d in deliveries]),
+    )
 
 
 def remarks(sources: Sequence[Findings], candidates: Sequence[Candidate], act: str) -> list[str]:
@@ -131,14 +123,3 @@ def _ranges(numbers: Sequence[int]) -> str:
     ordered = np.unique(numbers)
     runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-
-
-def for_json(value: Any) -> Any:
-    """Round every number, and put None for those that JSON cannot hold."""
-    if isinstance(value, dict):
-        return {key: for_json(each) for key, each in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [for_json(each) for each in value]
-    if isinstance(value, float):
-        return round(float(value), DIGITS) + 0.0 if math.isfinite(value) else None
-    return value

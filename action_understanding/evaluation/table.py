@@ -6,30 +6,26 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
+from action_understanding.data.acts import ACT_JOINER
+from action_understanding.data.labels import Label, read_labels
+from action_understanding.data.workers import work_through
 from action_understanding.errors import SettingError, SourceError
-from action_understanding.evaluation.alarms import score_tallies
 from action_understanding.evaluation.examination import Candidate, Examination, Findings, examine
+from action_understanding.evaluation.intent.alarms import score_tallies
 from action_understanding.evaluation.live import examine_live
-from action_understanding.evaluation.metrics import (
-    for_json,
-    remarks,
-    score_candidate,
-    score_delivery,
-)
-from action_understanding.evaluation.rows import scored_actions
+from action_understanding.evaluation.metrics import remarks, score_candidate, score_delivery
+from action_understanding.evaluation.progress.rows import scored_actions
+from action_understanding.evaluation.statistics import for_json
 from action_understanding.evaluation.thresholds import SECTIONS, Threshold
 from action_understanding.intent.model import IntentModel
-from action_understanding.labels import Label, read_labels
 from action_understanding.progress import ProgressModel
 from action_understanding.settings import IntentSettings, ProgressSettings, TubeSettings
-from action_understanding.training.intent_labels import ACT_JOINER
-from action_understanding.training.workers import work_through
 
 
 @dataclass(frozen=True)
@@ -77,11 +73,8 @@ class Evaluation:
             Candidate(name, model, scored_actions(self.labels, model.actions, acts))
             for name, model in ((name, ProgressModel.load(name)) for name in progress_models)
         ]
-        features = {
-            *self._intent.features,
-            *(f for c in self._candidates for f in c.model.features),
-        }
-        self._settings = replace(settings, features=tuple(sorted(features)))
+        needs = (candidate.model.features for candidate in self._candidates)
+        self._settings = settings.computing(self._intent.features, *needs)
         outline = self._score([])
         for threshold in thresholds:
             threshold.check_name(outline)
@@ -136,11 +129,10 @@ class Evaluation:
 
     def _score(self, sources: Sequence[Findings]) -> dict[str, Any]:
         scores = {
-            SECTIONS[index]: {"model": candidate.name, **score_candidate(sources, index)}
+            SECTIONS[index]: for_json(score_candidate(candidate.name, sources, index))
             for index, candidate in enumerate(self._candidates)
         }
         if self._live is not None:
-            scores["progress"] |= score_delivery(sources)
-        tallies = [source.intent for source in sources if source.intent]
-        scores["intent"] = {"model": self._intent_name, **score_tallies(tallies, self._intent.act)}
-        return dict(for_json(scores))
+            scores["progress"] |= for_json(score_delivery(sources))
+        intent = score_tallies([s.intent for s in sources if s.intent], self._intent.act)
+        return scores | {"intent": {"model": self._intent_name, **for_json(intent)}}

@@ -21,6 +21,8 @@ from action_understanding.body import (
     TURNED_AWAY,
     WRISTS,
     head_direction,
+    length,
+    spine,
 )
 from action_understanding.intent.windows import (
     BOX,
@@ -128,11 +130,11 @@ class _Body:
         self.x, self.y, self.known = x, y, known
         self.neck_x, self.neck_y = _middle(x[SHOULDERS]), _middle(y[SHOULDERS])
         self.has_hips = known[HIPS].all(axis=0)
-        self.spine_x = (_middle(x[HIPS]) - self.neck_x) * self.has_hips
-        self.spine_y = (_middle(y[HIPS]) - self.neck_y) * self.has_hips
+        points = np.stack([x, y], axis=-1).transpose(1, 2, 0, 3)
+        self.spine = spine(points) * self.has_hips[..., None]
         # Bending shortens the spine and turning narrows the shoulders, so take the longer.
         width = np.hypot(_span(x[SHOULDERS]), _span(y[SHOULDERS]))
-        size = np.maximum(np.hypot(self.spine_x, self.spine_y), TORSO_PER_SHOULDER_WIDTH * width)
+        size = np.maximum(length(self.spine), TORSO_PER_SHOULDER_WIDTH * width)
         self.seen = known[SHOULDERS].all(axis=0) & (size > 2e-3)
         self.size = np.maximum(size, 2e-3)
 
@@ -161,7 +163,7 @@ def _motion(body: _Body) -> list[Floats]:
         facing * 2,
         np.abs(turning),
         _span(x[HIPS]) / size * body.has_hips * 2,
-        np.abs(body.spine_x) / size * 3,
+        np.abs(body.spine[..., 0]) / size * 3,
         _span(y[SHOULDERS]) / size * side * 3,
         lift[:2].max(axis=0) * 2,
         lift[2:].max(axis=0) * 2,

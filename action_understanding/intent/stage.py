@@ -9,8 +9,8 @@ from action_understanding.intent.model import IntentModel
 from action_understanding.intent.windows import (
     LONGEST_GAP_SECONDS,
     STEP_SECONDS,
+    PoseHistory,
     Timeline,
-    Track,
     poses_of,
     vectors_of,
 )
@@ -36,7 +36,7 @@ class _Actor:
     answer: ActorIntent
     last_seen: float
     tick: int | None = None
-    track: Track = field(default_factory=Track)
+    track: PoseHistory = field(default_factory=PoseHistory)
     contradicted_since: float | None = None
 
     def debounce(self, stamp: float, threshold: float) -> None:
@@ -75,8 +75,7 @@ class IntentStage:
     def reset(self) -> None:
         """Forget everyone."""
         self._actors: dict[int, _Actor] = {}
-        self._epoch: int | None = None
-        self._stamp = -math.inf
+        self._last: Tubes | None = None
 
     def update(self, tubes: Tubes) -> Intent:
         """Take in one frame and return everyone's intent, in the order of `tubes.actors`."""
@@ -84,9 +83,9 @@ class IntentStage:
         if not math.isfinite(stamp):
             unknown = tuple(_unknown(seen.actor_id) for seen in tubes.actors)
             return Intent(stamp, self.model.act, unknown)
-        if tubes.epoch != self._epoch or stamp < self._stamp:
+        if tubes.breaks_with(self._last):
             self.reset()
-        self._epoch, self._stamp = tubes.epoch, stamp
+        self._last = tubes
         self._actors = {
             actor_id: actor
             for actor_id, actor in self._actors.items()

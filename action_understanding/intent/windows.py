@@ -108,7 +108,7 @@ class Windows(NamedTuple):
 
 
 @dataclass
-class Track:
+class PoseHistory:
     """One actor's poses, with the times at which they were measured. Vectors may be left out."""
 
     stamps: list[float] = field(default_factory=list)
@@ -133,13 +133,13 @@ class Track:
 
 
 class Timeline:
-    """Tracks laid end to end, far apart in time, so that many windows are cut in one go.
+    """Histories laid end to end, far apart in time, so that many windows are cut in one go.
 
     Attributes:
-        bounds: Track i holds the poses from `bounds[i]` up to `bounds[i + 1]`.
+        bounds: History i holds the poses from `bounds[i]` up to `bounds[i + 1]`.
     """
 
-    def __init__(self, tracks: Sequence[Track]) -> None:
+    def __init__(self, tracks: Sequence[PoseHistory]) -> None:
         stamps, start = [], 0.0
         for track in tracks:
             stamps.append(np.array(track.stamps) - track.stamps[0] + start)

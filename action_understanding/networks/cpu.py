@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from action_understanding.networks.picture import Cut, Picture
 
 
+def arithmetic() -> str:
+    """Name the runtime, and the precision that it gives the detector on this CPU."""
+    precision = openvino.Core().get_property("CPU", "INFERENCE_PRECISION_HINT")
+    return f"OpenVINO {openvino.get_version()} in {precision}"
+
+
 class CpuNetwork:
     """A `Network` whose every inference stays on one thread, since more cost more than they save.
 

@@ -13,7 +13,7 @@ from action_understanding.networks.picture import Cut, Picture
 from action_understanding.records import Floats
 
 if TYPE_CHECKING:
-    from action_understanding.networks.runtime import Network
+    from action_understanding.networks.network import Network
 
 PROBE = Path(__file__).with_name("probe.jpg")
 """A rendered person."""

@@ -5,32 +5,21 @@ from __future__ import annotations
 import ctypes
 import logging
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from functools import cache
+from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from action_understanding.errors import ModelError, SettingError, one_line
 from action_understanding.networks.catalogue import NetworkName, Role
 from action_understanding.networks.known_answer import TOLERANCE, answer_of, deviation, load_answer
-from action_understanding.records import Floats
+from action_understanding.networks.network import Network
 
 if TYPE_CHECKING:
-    from action_understanding.networks.picture import Cut, Picture
+    pass
 
 logger = logging.getLogger(__name__)
-
-
-class Network(Protocol):
-    """A network of `definitions`, on some device. Call it from one thread at a time."""
-
-    size: tuple[int, int]
-    """The height and width of the pictures that it takes."""
-
-    def on_cuts(self, picture: Picture, cuts: Sequence[Cut]) -> list[Floats]:
-        """Return the outputs for one or more cut-outs, which are their first dimension."""
-
-    def on_whole(self, picture: Picture, fitted: tuple[int, int]) -> list[Floats]:
-        """Return the outputs for the picture at the height and width `fitted`, padded black."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +34,7 @@ def load_networks(names: Collection[NetworkName], device: str) -> Networks:
     """Load networks as the `device` setting asks. Under `auto`, a GPU that fails is passed over."""
     for name in names:
         _require(name)
-    if device != "cpu" and (device != "auto" or _has_driver()):
+    if _tries_gpu(device):
         gpu = f"cuda:{device.partition(':')[2] or 0}"
         try:
             return Networks(gpu, _load_on_gpu(names, gpu))
@@ -57,6 +46,16 @@ def load_networks(names: Collection[NetworkName], device: str) -> Networks:
                 ) from error
             logger.warning("Using the CPU, as %s cannot run the networks: %s", gpu, one_line(error))
     return Networks("cpu", {name.role: load_on_cpu(name) for name in names})
+
+
+@cache
+def arithmetic_of(names: tuple[NetworkName, ...], device: str) -> str:
+    """Name the runtime and the precision with which `load_networks` would run them here."""
+    if _tries_gpu(device) and load_networks(names, device).device != "cpu":
+        return f"torch {version('torch')} in float16"
+    from action_understanding.networks.cpu import arithmetic
+
+    return arithmetic()
 
 
 def load_on_cpu(name: NetworkName) -> Network:
@@ -76,6 +75,10 @@ def load_on_cpu(name: NetworkName) -> Network:
 def _require(name: NetworkName) -> None:
     if not name.folder.is_dir():
         raise ModelError(f"the {name.role} network is not prepared: run `{name.setup_command}`")
+
+
+def _tries_gpu(device: str) -> bool:
+    return device != "cpu" and (device != "auto" or _has_driver())
 
 
 def _has_driver() -> bool:

@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from action_understanding.records import IDLE, Result
+from action_understanding.records import IDLE, Result, Tubes
 
 
 @dataclass
@@ -30,15 +30,16 @@ class DraftLabels:
         self._origin: float | None = None
         self._actions: list[_Action] = []
         self._running: dict[tuple[int, int], _Action] = {}
-        self._epoch = 0
+        self._last: Tubes | None = None
 
     def add(self, result: Result) -> None:
         """Take in the next frame's result."""
         if self._origin is None:
             self._origin = result.tubes.stamp
         # After a jump of the clock, no stamp says when the earlier actions ended.
-        if result.tubes.epoch != self._epoch:
-            self._epoch, self._running = result.tubes.epoch, {}
+        if result.tubes.breaks_with(self._last):
+            self._running = {}
+        self._last = result.tubes
         for running in self._running.values():
             running.end = round(result.tubes.stamp - self._origin, 3)
         boxes = {actor.actor_id: actor.box for actor in result.progress.actors}

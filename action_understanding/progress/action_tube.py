@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.progress.target import NOBODY, ROBOT
-from action_understanding.records import ActorProgress, Event, Floats, Forecast
+from action_understanding.progress.target import ROBOT
+from action_understanding.records import NOBODY, ActorProgress, Event, Floats, Forecast
 
 if TYPE_CHECKING:
     from action_understanding.progress.actions import Action

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from action_understanding.progress.sampling import Sample
 
 NOISE_WIDTH = 32
-NOBODY = np.zeros((17, 4), np.float32)
+NO_PARTNER = np.zeros((17, 4), np.float32)
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def paired_keypoints(samples: Sequence[Sample]) -> tuple[Floats, Floats]:
     """Return the actors' keypoints and their partners', each (samples, 17, 4)."""
     return (
         np.array([with_depth(s.actor) for s in samples]),
-        np.array([with_depth(s.partner) if s.partner else NOBODY for s in samples]),
+        np.array([with_depth(s.partner) if s.partner else NO_PARTNER for s in samples]),
     )
 
 

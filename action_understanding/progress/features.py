@@ -11,26 +11,23 @@ import numpy as np
 from action_understanding.body import (
     ACROSS,
     ALONG,
-    ANKLES,
     CURL,
-    EARS,
-    HIPS,
-    KNEES,
-    NOSE,
     PALM,
     SCALE,
     SEEN,
     SHOULDERS,
     THUMB,
+    TORSO_METRES,
     WRISTS,
+    body_frame,
     hands_of,
+    length,
     reaches_of,
 )
 from action_understanding.records import Floats, Observation
 
 LEFT, RIGHT = slice(5, 17, 2), slice(6, 17, 2)
 
-TORSO_METRES = 0.5
 TIME_WIDTH = 2
 HAND_INPUTS = 26
 BY_DEPTH = slice(22, 26)
@@ -43,28 +40,6 @@ FRAME = 3
 def with_depth(actor: Observation) -> Floats:
     """Return the keypoints (17, 4), with each one's depth beyond the hips as a fourth value."""
     return np.hstack([actor.keypoints, actor.pose_3d[:, 2:] / TORSO_METRES])
-
-
-def _mean(pair: Floats) -> Floats:
-    return (pair[..., 0, :] + pair[..., 1, :]) / 2
-
-
-def _length(vectors: Floats) -> Floats:
-    return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
-
-
-def body_frame(keypoints: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return the hips (..., 2), the torso's length, and the facing from -1 (left) to 1 (right)."""
-    points = keypoints[..., :2]
-    hips = _mean(points[..., HIPS, :])
-    torso = _length(_mean(points[..., SHOULDERS, :]) - hips)
-    knees = points[..., KNEES, :]
-    legs = _length(knees - points[..., HIPS, :]) + _length(points[..., ANKLES, :] - knees)
-    # The legs steady the size when the torso leans towards the camera.
-    trust = 0.5 * np.maximum(keypoints[..., 15, 2], keypoints[..., 16, 2])
-    size = np.maximum((1 - trust) * torso + trust * legs.max(axis=-1) / 1.4, 1)
-    nose = points[..., NOSE, 0] - _mean(points[..., EARS, :])[..., 0]
-    return hips, size, np.tanh(nose / (0.07 * size))
 
 
 def posture(own: Floats, partner: Floats) -> Floats:
@@ -84,7 +59,7 @@ def posture(own: Floats, partner: Floats) -> Floats:
     limbs = np.concatenate(
         [np.maximum(left, right), np.minimum(left, right), ahead[..., :1, :]], axis=-2
     ).reshape(*facing.shape, -1)
-    reach = _length(points[..., WRISTS, :] - points[..., SHOULDERS, :])
+    reach = length(points[..., WRISTS, :] - points[..., SHOULDERS, :])
     # A reach towards the camera hardly shows in the picture.
     depth = both[0, ..., 7:11, 3] - both[0, ..., 5:7, 3].mean(axis=-1, keepdims=True)
     spread = np.abs(points[..., LEFT, 0] - points[..., RIGHT, 0])
@@ -92,7 +67,7 @@ def posture(own: Floats, partner: Floats) -> Floats:
     # How near this person's hands and feet come to the partner's hands, head, chest and hips.
     theirs = (both[1, ..., :2] - hips[0][..., None, :]) / size[0][..., None, None]
     targets = theirs[..., [9, 10, 0, 5, 6, 11], :]
-    gaps = _length(points[0][..., [9, 10, 15, 16], None, :] - targets[..., None, :, :])
+    gaps = length(points[0][..., [9, 10, 15, 16], None, :] - targets[..., None, :, :])
     nearest = np.minimum(gaps[..., ::2, :], gaps[..., 1::2, :])
     nearest[..., 1] = np.minimum(nearest[..., 0], nearest[..., 1])
     closeness = np.exp(-nearest[..., 1:]).reshape(*side.shape, -1)

@@ -14,7 +14,6 @@ from action_understanding.model_file import ModelFile
 from action_understanding.progress.actions import Action
 from action_understanding.progress.network import Architecture
 from action_understanding.records import Floats
-from action_understanding.settings import FEATURES
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class ProgressModel:
     @property
     def features(self) -> tuple[str, ...]:
         """The named vectors that it needs from the tube stage."""
-        return tuple(name for name in self.architecture.inputs if name in FEATURES)
+        return self.architecture.features
 
     def save(self, path: Path) -> None:
         """Write the model atomically."""

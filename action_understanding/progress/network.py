@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from action_understanding.records import Floats
+from action_understanding.settings import FEATURES
 
 if TYPE_CHECKING:
     from action_understanding.progress.actions import Action
@@ -35,6 +36,11 @@ class Architecture:
     widths: tuple[int, ...] = (64, 32)
     recurrent: bool = True
     shortcuts: bool = True
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The named vectors that it needs from the tube stage."""
+        return tuple(name for name in self.inputs if name in FEATURES)
 
 
 @dataclass(frozen=True)

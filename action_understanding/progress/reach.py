@@ -7,9 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from action_understanding.body import PALM, SEEN, SHOULDERS, WRISTS, hands_of, reaches_of
+from action_understanding.body import (
+    PALM,
+    SEEN,
+    SHOULDERS,
+    TORSO_METRES,
+    WRISTS,
+    body_frame,
+    hands_of,
+    reaches_of,
+)
 from action_understanding.progress.actions import CONTACT
-from action_understanding.progress.features import TORSO_METRES, body_frame
 from action_understanding.records import ActorProgress, Floats, Hand, Location, Observation
 
 LIFT_SECONDS = 0.4

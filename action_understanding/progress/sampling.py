@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from action_understanding.progress.features import body_frame
+from action_understanding.body import body_frame
 from action_understanding.records import Observation, Tubes
 
 LONGEST_STEP = 0.09

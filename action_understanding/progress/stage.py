@@ -58,7 +58,7 @@ class ProgressStage:
         """Return the answer for one frame."""
         stamp = tubes.stamp
         events: list[Event] = []
-        if self._last and (tubes.epoch != self._last.epoch or stamp < self._last.stamp):
+        if tubes.breaks_with(self._last):
             events += self.abort(stamp)
         frame_seconds = min(stamp - self._last.stamp, 0.1) if self._last else 0.0
         self._last = tubes

@@ -24,7 +24,7 @@ from action_understanding.interfaces.origin import Origin
 from action_understanding.interfaces.reading import actor_record, intent_record, progress_record
 from action_understanding.msg import ActionProgressArray, HiddenIntentArray
 from action_understanding.records import ActorIntent, ActorProgress
-from action_understanding.ros.origin import Arrival
+from action_understanding.ros.runtime.clock import Arrival
 from action_understanding.ros.waiting import Goal, Outcome
 
 __all__ = ["Answer", "Client", "Outcome"]

@@ -8,7 +8,7 @@ import signal
 import sys
 
 from action_understanding.errors import ActionUnderstandingError
-from action_understanding.ros.environment import prepare_environment
+from action_understanding.ros.runtime.environment import prepare_environment
 
 
 def main(name: str) -> int:
@@ -16,9 +16,9 @@ def main(name: str) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # No traceback from within the slow imports.
     try:
         prepare_environment()
-        from action_understanding.ros.process import Process
+        from action_understanding.ros.runtime.process import Process
 
-        module = importlib.import_module(f"{__package__}.{name}")
+        module = importlib.import_module(f"{__package__}.nodes.{name}")
         with Process(sys.argv[1:]) as process:
             node = process.add(getattr(module, name.title().replace("_", ""))())
             process.run(getattr(node, "finished", lambda: False))

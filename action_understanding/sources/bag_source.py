@@ -100,9 +100,9 @@ class BagSource(Source):
             except SourceError as error:
                 self.drops.add(str(error))
                 continue
-            if last and (tubes.epoch, tubes.stamp) == (last.epoch, last.stamp):
+            if tubes.repeats(last):
                 continue
-            epoch += bool(last and (tubes.epoch != last.epoch or tubes.stamp < last.stamp))
+            epoch += tubes.breaks_with(last)
             last, self.receipt = tubes, Receipt(message.header, received)
             yield replace(tubes, epoch=epoch)
 

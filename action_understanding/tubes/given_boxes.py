@@ -12,7 +12,7 @@ from action_understanding.boxes import iou
 from action_understanding.networks.picture import Picture
 from action_understanding.records import Floats, Frame, Observation, Tubes
 from action_understanding.tubes.clock import STAMP_JITTER
-from action_understanding.tubes.pose import PRESENT, Pose, find_pose, measure_poses
+from action_understanding.tubes.measuring.pose import PRESENT, Pose, find_pose, measure_poses
 from action_understanding.tubes.stage import TubeStage
 
 type GivenBoxes = Mapping[int, Mapping[int, tuple[float, float, float, float]]]

@@ -17,12 +17,22 @@ from action_understanding.networks.runtime import load_networks
 from action_understanding.records import Floats, Frame, Observation, Tubes
 from action_understanding.settings import TubeSettings
 from action_understanding.tubes.clock import STAMP_JITTER, StreamClock
-from action_understanding.tubes.cues import CueReader, networks_for
-from action_understanding.tubes.detection import Detections, detect_people
-from action_understanding.tubes.hands import HandReader
-from action_understanding.tubes.location import locate
-from action_understanding.tubes.schedule import DetectionSchedule
-from action_understanding.tubes.tracker import HOLD_SECONDS, Tracker
+from action_understanding.tubes.measuring.cues import CueReader, networks_for
+from action_understanding.tubes.measuring.hands import HandReader
+from action_understanding.tubes.measuring.location import locate
+from action_understanding.tubes.tracking.detection import Detections, detect_people
+from action_understanding.tubes.tracking.schedule import DetectionSchedule
+from action_understanding.tubes.tracking.tracker import HOLD_SECONDS, Tracker
+
+
+def network_names(settings: TubeSettings) -> list[NetworkName]:
+    """Return the networks that a stage runs."""
+    return [
+        NetworkName("detector", settings.detector),
+        POSE,
+        HAND,
+        *networks_for(settings.features),
+    ]
 
 
 @dataclass(frozen=True)
@@ -61,8 +71,7 @@ class TubeStage:
         self._live = live
         self._epoch = first_epoch - 1
         self._actor_ids = actor_ids
-        names = [POSE, HAND, *networks_for(settings.features)]
-        names += [] if detector else [NetworkName("detector", settings.detector)]
+        names = [n for n in network_names(settings) if n.role != "detector" or not detector]
         networks = load_networks(names, settings.device)
         self.device = networks.device
         self._detect = detector or partial(detect_people, networks.by_role["detector"])

@@ -12,7 +12,7 @@ import pytest
 from rosbags.highlevel import AnyReader
 
 from action_understanding.cli import main
-from action_understanding.labels import read_labels
+from action_understanding.data.labels import read_labels
 from action_understanding.sources import open_source
 
 from ..recordings import EPOCH, camera, pictures, write_bag, write_video

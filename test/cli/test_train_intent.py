@@ -21,7 +21,7 @@ def run(tmp_path, monkeypatch):
     (tmp_path / "labels.csv").write_text("\n".join(rows))
     clips = [recording(film(grabber(t), seconds=14), (t, t + 3), group=str(t)) for t in (6, 9)]
     monkeypatch.setattr(
-        "action_understanding.training.recordings.load_recordings", lambda *_, **__: clips
+        "action_understanding.data.recordings.load_recordings", lambda *_, **__: clips
     )
     parser = argparse.ArgumentParser()
     train_intent.add_arguments(parser)

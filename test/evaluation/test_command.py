@@ -11,9 +11,9 @@ import pytest
 from distributed import LocalCluster, SchedulerPlugin
 
 from action_understanding.cli import main
+from action_understanding.data.workers import work_through
 from action_understanding.errors import SourceError
 from action_understanding.sources import open_source
-from action_understanding.training.workers import work_through
 
 from ..recordings import camera, write_bag, write_video
 from .scenes import evaluate, write_scene, write_table

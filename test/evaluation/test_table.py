@@ -4,17 +4,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from action_understanding.evaluation.boxes import count_id_changes
-from action_understanding.evaluation.metrics import for_json
-from action_understanding.evaluation.progress import score_progress
-from action_understanding.evaluation.replay import replay
-from action_understanding.evaluation.rows import labelled_part
-from action_understanding.labels import Label, read_labels
+from action_understanding.data import extraction
+from action_understanding.data.labels import Label, read_labels
+from action_understanding.data.recordings import load_recordings
+from action_understanding.evaluation.progress.boxes import count_id_changes
+from action_understanding.evaluation.progress.replay import replay
+from action_understanding.evaluation.progress.rows import labelled_part
+from action_understanding.evaluation.progress.scores import score_progress
+from action_understanding.evaluation.statistics import for_json
 from action_understanding.progress import ProgressStage
 from action_understanding.progress.actions import Action, Phase
 from action_understanding.settings import TubeSettings
-from action_understanding.training import extraction
-from action_understanding.training.recordings import load_recordings
 
 from ..intent.people import approacher, film, person, recording
 from .scenes import evaluate, write_scene, write_table, write_tubes

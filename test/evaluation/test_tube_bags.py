@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from action_understanding.data.extraction import Extraction, extract
+from action_understanding.data.labels import read_labels
 from action_understanding.errors import SourceError
 from action_understanding.interfaces.bag_types import message_types, typestore
 from action_understanding.interfaces.building import MessageBuilder
 from action_understanding.interfaces.origin import Origin
-from action_understanding.labels import read_labels
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
-from action_understanding.training.extraction import Extraction, extract
 
 from ..intent.people import frame, person
 from ..recordings import EPOCH, ROS2, camera, header, pictures, write_bag

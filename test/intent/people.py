@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from action_understanding.labels import Label
+from action_understanding.data.labels import Label
+from action_understanding.data.recordings import Instance, Recording
 from action_understanding.records import Observation, Tubes
-from action_understanding.training.recordings import Instance, Recording
 
 # Each left joint as: to the person's left, up from the floor, forward.
 LEFT_SIDE = [

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from action_understanding.body import head_direction
 from action_understanding.intent.cues import gaze_range, measure_cues
-from action_understanding.intent.windows import Timeline, Track, poses_of
+from action_understanding.intent.windows import PoseHistory, Timeline, poses_of
 
 from .people import frame, person
 
 
 def attention(*actors):
-    timeline = Timeline([Track([0.0], [poses_of(frame(0, *actors))[0]])])
+    timeline = Timeline([PoseHistory([0.0], [poses_of(frame(0, *actors))[0]])])
     cue = measure_cues(timeline.windows([0]), ["attention"], ())["attention"]
     on_robot, _, on_person, on_hands, *_ = cue.tokens[0, -1]
     return {"robot": on_robot, "person": on_person, "hands": on_hands}

@@ -14,7 +14,7 @@ from action_understanding.intent import IntentStage
 from action_understanding.intent.model import Prediction
 from action_understanding.intent.windows import Timeline
 from action_understanding.settings import IntentSettings
-from action_understanding.training.intent import Episode
+from action_understanding.training.intent.ensemble import Episode
 
 from .people import approacher, film, frame, person
 

@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from action_understanding.intent.windows import Timeline, Track, poses_of
+from action_understanding.intent.windows import PoseHistory, Timeline, poses_of
 
 from .people import frame, person
 
 
 def track_at(stamps):
     """A track whose every point has its stamp as x."""
-    return Track(list(stamps), [np.tile(np.float32([t, 0, 1]), (21, 1)) for t in stamps])
+    return PoseHistory(list(stamps), [np.tile(np.float32([t, 0, 1]), (21, 1)) for t in stamps])
 
 
 @given(st.lists(st.floats(0.03, 1.0), min_size=1, max_size=40))

@@ -13,7 +13,7 @@ from action_understanding.networks.cpu import CpuNetwork
 from action_understanding.networks.cuda import TorchNetwork
 from action_understanding.networks.definitions import LANDMARKS, build
 from action_understanding.networks.picture import Cut, Picture, square
-from action_understanding.networks.prepare import (
+from action_understanding.networks.preparing.prepare import (
     FROM_WHEEL,
     download_landmark_models,
     prepare,
@@ -23,7 +23,7 @@ from action_understanding.networks.quiet_openvino import openvino
 from action_understanding.networks.runtime import load_on_cpu
 from action_understanding.settings import TubeSettings
 from action_understanding.sources import open_source
-from action_understanding.tubes.detection import detect_people
+from action_understanding.tubes.tracking.detection import detect_people
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from action_understanding.interfaces.bag_types import message_types
+from action_understanding.outputs.bag import write_bag
 from action_understanding.records import (
     ActorIntent,
     ActorProgress,
@@ -12,6 +16,7 @@ from action_understanding.records import (
     Result,
     Tubes,
 )
+from action_understanding.sources.source import Receipt
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +48,18 @@ def result():
         )
 
     return build
+
+
+SECONDS, NANOSECONDS = 1_700_000_000, 123_456_789
+
+
+@pytest.fixture
+def written(result, tmp_path):
+    """A bag of one frame, whose stamp no float holds, and that frame's result."""
+    types, frame = message_types(), result(SECONDS + NANOSECONDS / 1e9, ["start"], target_id=2)
+    actor = replace(frame.tubes.actors[0], features={"appearance": np.array([0.5, -2])})
+    frame = replace(frame, tubes=replace(frame.tubes, actors=(actor,)))
+    header = types.Header(stamp=types.Time(sec=SECONDS, nanosec=NANOSECONDS), frame_id="eye")
+    with write_bag(tmp_path / "bag") as bag:
+        bag.write(frame, Receipt(header, SECONDS + 0.25))
+    return tmp_path / "bag", frame

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from action_understanding.labels import Label, read_labels
+from action_understanding.data.labels import Label, read_labels
 from action_understanding.outputs.draft import DraftLabels
 
 

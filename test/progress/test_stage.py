@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from action_understanding.data.labels import read_labels
 from action_understanding.errors import ModelError
-from action_understanding.labels import read_labels
 from action_understanding.progress import ProgressStage
 from action_understanding.progress.estimator import project_appearance
 from action_understanding.records import Tubes

@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from action_understanding.labels import read_labels
+from action_understanding.data.labels import read_labels
+from action_understanding.data.recordings import load_recordings
 from action_understanding.progress.sampling import Sampler
-from action_understanding.progress.target import NOBODY, ROBOT, aimed_at
+from action_understanding.progress.target import ROBOT, aimed_at
+from action_understanding.records import NOBODY
 from action_understanding.settings import TubeSettings
-from action_understanding.training.progress_tracks import aimed_at_robot
-from action_understanding.training.recordings import load_recordings
+from action_understanding.training.progress.steps import aimed_at_robot
 
 from ..stick_figures import figure
 

@@ -27,10 +27,10 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from action_understanding.msg import Box, Tube, TubeArray
-from action_understanding.ros.conversion import image_message
-from action_understanding.ros.origin import to_stamp
-from action_understanding.ros.parameters import Parameters
-from action_understanding.ros.settings import NODE_SETTINGS
+from action_understanding.ros.outputs.conversion import image_message
+from action_understanding.ros.runtime.clock import to_stamp
+from action_understanding.ros.runtime.parameters import Parameters
+from action_understanding.ros.runtime.settings import NODE_SETTINGS
 from action_understanding.sources import open_source
 
 PATIENCE = 40.0

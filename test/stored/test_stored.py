@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from action_understanding.labels import Label
+from action_understanding.data.labels import Label
+from action_understanding.data.recordings import load_recordings
 from action_understanding.progress import ProgressModel, ProgressStage
 from action_understanding.settings import TubeSettings
-from action_understanding.training.recordings import load_recordings
 
 from ..stick_figures import exercise, figure
 

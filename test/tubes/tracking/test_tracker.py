@@ -8,9 +8,9 @@ import pytest
 
 from action_understanding.networks.picture import Picture, mapped
 from action_understanding.settings import TubeSettings
-from action_understanding.tubes.detection import Detections
-from action_understanding.tubes.pose import COCO
-from action_understanding.tubes.tracker import Tracker
+from action_understanding.tubes.measuring.pose import COCO
+from action_understanding.tubes.tracking.detection import Detections
+from action_understanding.tubes.tracking.tracker import Tracker
 
 RATE = 15
 RED, BLUE, GREEN = (30, 30, 220), (220, 60, 30), (40, 200, 40)

@@ -1,0 +1,1 @@
+"""Label tables, recordings, public benchmarks, and the cache of their tubes."""

@@ -1,0 +1,1 @@
+"""Scores of actions, their progress and their events."""

@@ -1,0 +1,1 @@
+"""The figures as people read them, in the terminal and as a page."""

@@ -1,6 +1,0 @@
-"""The table in which users say what happens when in their recordings."""
-
-from action_understanding.labels.cells import normalise_name
-from action_understanding.labels.reader import Label, read_labels
-
-__all__ = ["Label", "normalise_name", "read_labels"]

@@ -1,0 +1,1 @@
+"""What the tube node subscribes to."""

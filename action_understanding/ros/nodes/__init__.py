@@ -1,0 +1,1 @@
+"""The nodes, each a thin shell around a stage."""

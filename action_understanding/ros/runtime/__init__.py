@@ -1,0 +1,1 @@
+"""What every node needs: lifecycle, parameters, diagnostics, the clock and its process."""

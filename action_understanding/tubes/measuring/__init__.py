@@ -1,0 +1,1 @@
+"""What is read of one person: pose, hands, face, looks and position."""

@@ -1,0 +1,1 @@
+"""Who is who: detecting people, and following them from frame to frame."""

@@ -1,0 +1,1 @@
+"""The embedded clips, and the README's animation."""

@@ -1,0 +1,1 @@
+"""Cameras, rooms and pixels."""

@@ -1,0 +1,1 @@
+"""Bodies, their clothes and how they move."""

@@ -1,1 +1,0 @@
-"""Scripts that make the embedded clips, the shipped models and the figures."""
