@@ -18,7 +18,7 @@ from action_understanding.tubes.stage import network_names
 PACKAGE = Path(__file__).parents[1]
 
 MAKERS = (
-    "body.py", "boxes.py", "model_file.py", "records.py", "settings.py",
+    "body.py", "boxes.py", "lens.py", "model_file.py", "records.py", "settings.py",
     "data/extraction.py", "data/tube_file.py",
     "interfaces", "models/expression", "networks", "sources", "tubes",
 )  # fmt: skip

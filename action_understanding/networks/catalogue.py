@@ -10,8 +10,8 @@ from typing import Literal
 
 from action_understanding.files import cache_folder
 
-REVISION = 2
-"""Raise this when a network's definition changes, so that `setup` prepares it again."""
+REVISION = 3
+"""Raise this when a network's definition or ranges change, so that `setup` prepares it again."""
 
 type Role = Literal["detector", "pose", "hand", "face", "iris", "backbone"]
 
@@ -36,10 +36,9 @@ class NetworkName:
         label = re.sub(r"[^\w.-]", "_", origin.resolve().name)
         return cache_folder() / "networks" / f"{self.role}-{label}-{digest}"
 
-    @property
-    def compiled(self) -> Path:
-        """The network in the CPU runtime's format."""
-        return self.folder / "network.xml"
+    def compiled(self, *, integer: bool = False) -> Path:
+        """Return the network in the CPU runtime's format. Only some have an `integer` copy."""
+        return self.folder / ("network.integer.xml" if integer else "network.xml")
 
     @property
     def setup_command(self) -> str:

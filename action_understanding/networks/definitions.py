@@ -58,9 +58,13 @@ class LandmarkNetwork(PictureNetwork):
         side = LANDMARKS[role][0]
         super().__init__((side, side))
         self.model = LayerGraph.load(folder / WEIGHTS)
+        # Turning the first kernels from RGB to BGR saves turning every picture.
+        first = next(layer for layer in self.model.layers if layer["op"] == "convolve")
+        kernels = self.model.get_buffer(first["inputs"][1])
+        kernels.copy_(kernels.flip(1))
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.model(self.normalise(images)))
+        return tuple(self.model(images.permute(0, 3, 1, 2).to(self.gain.dtype) * self.gain))
 
 
 class DetectorNetwork(PictureNetwork):

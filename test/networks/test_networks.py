@@ -59,7 +59,7 @@ def assert_alike(ours, theirs, share):
 def test_the_converted_networks_match_googles_files_as_openvino_reads_them(
     networks, picture, name, tmp_path
 ):
-    network = load_on_cpu(name)
+    network = CpuNetwork(name, integer=False)
     image = cv2.resize(picture.image[60:440, :380], network.size)
     (tmp_path / "original.tflite").write_bytes(download_landmark_models()[name])
     original = openvino.compile_model(
@@ -78,7 +78,7 @@ def test_the_converted_networks_match_googles_files_as_openvino_reads_them(
 
 @pytest.mark.parametrize("name", FROM_WHEEL, ids=lambda name: name.role)
 def test_the_torch_path_cuts_and_infers_as_the_cpu_runtime_does(networks, picture, name):
-    cpu = CpuNetwork(name)
+    cpu = CpuNetwork(name, integer=False)
     # Nine fill one batch and start another. Half precision is slow on a CPU.
     for count, half in ((9, False), (9 if DEVICE != "cpu" else 1, True)):
         cuts = cuts_for(cpu, count)

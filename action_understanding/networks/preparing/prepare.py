@@ -118,10 +118,12 @@ def _copy_weights(name: NetworkName, folder: Path) -> None:
 
 def _export(name: NetworkName, folder: Path) -> None:
     import torch
+    from safetensors.numpy import load_file
 
     from action_understanding.networks.cuda import TorchNetwork
     from action_understanding.networks.definitions import build
     from action_understanding.networks.known_answer import save_answer
+    from action_understanding.networks.preparing.quantising import RANGES, quantise
     from action_understanding.networks.quiet_openvino import openvino
 
     try:
@@ -135,7 +137,10 @@ def _export(name: NetworkName, folder: Path) -> None:
         raise
     except Exception as error:  # It can come from anywhere in three libraries.
         raise _blame(name, error) from error
-    openvino.save_model(model, folder / name.compiled.name)
+    openvino.save_model(model, folder / name.compiled().name)
+    if quantise(model, load_file(RANGES)):
+        integer = folder / name.compiled(integer=True).name
+        openvino.save_model(model, integer, compress_to_fp16=False)
 
 
 def _blame(name: NetworkName, error: Exception) -> ModelError:
