@@ -12,6 +12,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from action_understanding.lens import Distortion
+
 type Floats = NDArray[np.floating[Any]]
 type Pixels = NDArray[np.uint8]
 
@@ -33,12 +35,14 @@ class Frame:
     Attributes:
         camera_matrix: Shape (3, 3). Positions in metres need it.
         depth: Aligned with the picture, at any resolution: unsigned millimetres or float metres.
+        distortion: Of a raw picture, if its lens has any.
     """
 
     stamp: float
     image: Pixels
     camera_matrix: Floats | None = None
     depth: NDArray[Any] | None = None
+    distortion: Distortion | None = None
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,29 @@
-"""Depth images and camera matrices, and how both change when a picture is turned upright."""
+"""Depth images from ROS messages, raw or as `compressedDepth`."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+import io
+import struct
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from action_understanding.errors import SourceError
-from action_understanding.records import Floats, Location, Tubes
+from action_understanding.sources.images import check_size
 
 _TYPES = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}
+_HEADER = struct.Struct("<iff")
+"""The transport's own format number, and the two constants of its inverse depth."""
 
 
 def decode_depth(message: Any) -> NDArray[Any]:
-    """Return a view of a depth Image: unsigned millimetres, or float metres."""
-    kind = _TYPES.get(getattr(message, "encoding", "").lower())
-    if not kind:
-        raise SourceError("the depth image is not 16UC1 or 32FC1: use the raw depth topic")
+    """Return the depth in an Image or CompressedImage: unsigned millimetres, or float metres."""
+    if not hasattr(message, "encoding"):
+        return _decode_compressed(message.format.lower(), bytes(message.data))
+    if not (kind := _TYPES.get(message.encoding.lower())):
+        raise SourceError(f"the depth image is {message.encoding}: give one of 16UC1 or 32FC1")
     dtype = np.dtype(("<", ">")[bool(message.is_bigendian)] + kind)
     shape, row = (message.height, message.width), message.width * dtype.itemsize
     if not (message.height and 0 < row <= message.step <= len(message.data) / message.height):
@@ -27,44 +31,44 @@ def decode_depth(message: Any) -> NDArray[Any]:
     return np.ndarray(shape, dtype, message.data, strides=(message.step, dtype.itemsize))
 
 
-def upright_matrix(
-    matrix: Floats, calibrated: Sequence[int], upright: Sequence[int], degrees: int
-) -> Floats:
-    """Return the camera matrix of a picture that was scaled, and turned clockwise by `degrees`.
-
-    `calibrated` is the width and height that `matrix` is for, and `upright` those of the result.
-    """
-    size = np.array(upright[::-1] if degrees % 180 else upright)
-    scale = size / calibrated if all(calibrated) else np.ones(2)
-    if not np.isclose(scale[0], scale[1], rtol=0.02):
+def _decode_compressed(name: str, data: bytes) -> NDArray[Any]:
+    if "compresseddepth" not in name:
         raise SourceError(
-            f"no positions: the calibration is for {calibrated[0]}x{calibrated[1]} and the picture "
-            f"is {size[0]}x{size[1]}: give the camera_info of this image topic"
+            f"the depth image is compressed as {name!r}, which loses its distances: "
+            "use the raw or the compressedDepth topic"
         )
-    turn = _turn(degrees)[:2, :2]
-    focal = np.abs(turn) @ (matrix.diagonal()[:2] * scale)
-    centre = turn @ ((matrix[:2, 2] + 0.5) * scale - size / 2) + np.divide(upright, 2) - 0.5
-    return np.array([[focal[0], 0, centre[0]], [0, focal[1], centre[1]], [0, 0, 1]])
+    try:
+        _, gain, offset = _HEADER.unpack_from(data)
+        values = (_decode_rvl if name.endswith("rvl") else _decode_png)(data[_HEADER.size :])
+    except (struct.error, OSError, ValueError, IndexError, Image.DecompressionBombError) as error:
+        raise SourceError("the depth image is cut short or damaged: check its link") from error
+    if not name.startswith("32fc1"):
+        return values
+    return np.where(values > 0, gain / np.maximum(values - np.float32(offset), 1e-6), np.nan)
 
 
-def in_optical_frame(tubes: Tubes, degrees: int) -> Tubes:
-    """Return tubes of a picture turned by `degrees`, with positions on the camera's own axes."""
-    if not degrees:
-        return tubes
-    back = _turn(degrees).T
-
-    def turned(place: Location) -> Location:
-        return Location(back @ place.point, back @ place.covariance @ back.T, place.source)
-
-    actors = tuple(
-        replace(a, position=turned(a.position), palms=(turned(a.palms[0]), turned(a.palms[1])))
-        if a.position and a.palms
-        else a
-        for a in tubes.actors
-    )
-    return replace(tubes, actors=actors)
+def _decode_png(data: bytes) -> NDArray[np.uint16]:
+    with Image.open(io.BytesIO(data), formats=["PNG"]) as picture:
+        check_size(*picture.size)
+        return np.asarray(picture, np.uint16).reshape(picture.height, picture.width)
 
 
-def _turn(degrees: int) -> Floats:
-    cos, sin = np.cos(np.radians(degrees)).round(), np.sin(np.radians(degrees)).round()
-    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+def _decode_rvl(data: bytes) -> NDArray[np.uint16]:
+    """Wilson's 2017 codec: lengths of empty and of filled runs, and the steps between depths."""
+    width, height = struct.unpack_from("<II", data)
+    check_size(width, height)
+    nibbles = (np.frombuffer(data, "<u4", offset=8)[:, None] >> np.arange(28, -1, -4) & 15).ravel()
+    # A number is three bits of each nibble, lowest first, for as long as the fourth bit is set.
+    ends = np.flatnonzero(nibbles < 8) + 1
+    starts = np.concatenate([[0], ends[:-1]])
+    places = np.arange(ends[-1]) - np.repeat(starts, ends - starts)
+    numbers = np.add.reduceat((nibbles[: ends[-1]] & 7) << 3 * places.clip(max=10), starts)
+    is_step, filled = np.zeros(len(numbers), bool), np.zeros(width * height, bool)
+    read = written = 0
+    while written < len(filled):
+        written, length = written + int(numbers[read]), int(numbers[read + 1])
+        is_step[read + 2 : read + 2 + length] = filled[written : written + length] = True
+        read, written = read + 2 + length, written + length
+    steps, depth = numbers[is_step], np.zeros(len(filled), np.uint16)
+    depth[filled] = np.cumsum(steps >> 1 ^ -(steps & 1))
+    return depth.reshape(height, width)

@@ -29,7 +29,9 @@ class Camera:
         self._node = node
         self._automatic = reliability == "auto"
         self._take = take
-        self._type = CompressedImage if self.topic.endswith("/compressed") else Image
+        self._type = (
+            CompressedImage if self.topic.endswith(("/compressed", "/compressedDepth")) else Image
+        )
         self._type, self.reliable = self._suitable()
         self._subscribe()
 

@@ -30,7 +30,7 @@ from action_understanding.ros.runtime.settings import (
 )
 from action_understanding.settings import IntentSettings, TubeSettings
 from action_understanding.sources import decode_image, rotate
-from action_understanding.sources.depth import in_optical_frame
+from action_understanding.sources.calibration import in_optical_frame
 from action_understanding.tubes import TubeStage
 
 IDS_PER_SECOND = 100
@@ -102,11 +102,17 @@ class TubeNode(ManagedNode):
         """Point to the camera, or to the detector that is missing."""
         if self._outside and not self._outside.present:
             return self._outside.describe_absence()
+        if self._stage.frozen and self.count_publishers(self._camera.topic):
+            return (
+                f"the picture on {self._camera.topic} is frozen, though its stamps go on: "
+                "restart the camera's driver, or give a simulated camera some noise"
+            )
         return self._camera.describe_silence()
 
     def details(self) -> dict[str, object]:
-        """Name the device and the detector."""
+        """Name the device, the detector and the camera model."""
         return {
+            "camera_model": self._geometry.calibration.in_use if self.active else "none",
             "device": self._stage.device,
             "detector": self._outside.topic if self._outside else self._stage.settings.detector,
             "features": ", ".join(self._stage.settings.features),
@@ -139,7 +145,7 @@ class TubeNode(ManagedNode):
             self._stage.settings = self._stage_settings()
             frame = self._geometry.complete(Frame(origin.seconds, image), origin)
             tubes = self._stage.update(frame)
-            if tubes is None:
+            if tubes is None or self._stage.frozen:
                 self.health.dropped += 1
                 return
             origin = replace(origin, epoch=tubes.epoch)
@@ -149,6 +155,7 @@ class TubeNode(ManagedNode):
             result.rotation, result.unfollowed = rotation, self._stage.unfollowed
             self._overlay.hold(image, tubes, origin)
             self._tubes.publish(result)
+            self._geometry.review(frame, tubes)
             if self._detections and self._detections.get_subscription_count():
                 self._detections.publish(detections_message(tubes, origin.header, rotation))
         except Exception as error:

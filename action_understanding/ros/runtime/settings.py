@@ -46,8 +46,14 @@ class CameraSettings(Settings):
     camera_info: str = setting(
         "", "The CameraInfo topic, for positions in metres. By default the one beside the image."
     )
+    image_kind: str = setting(
+        "auto",
+        "Which part of the calibration holds: P for rectified, K and its distortion for raw, or "
+        "auto, which is rectified if the topic's name has the word rect.",
+    )
     depth: str = setting(
-        "", "A 16UC1 or 32FC1 depth topic that is aligned to the image, for exact distances."
+        "",
+        "A 16UC1, 32FC1 or compressedDepth topic, aligned to the image, for exact distances.",
     )
 
     def __post_init__(self) -> None:
@@ -56,6 +62,8 @@ class CameraSettings(Settings):
             raise SettingError(
                 f"reliability is {self.reliability!r}: give auto, reliable or best_effort"
             )
+        if self.image_kind not in ("auto", "raw", "rectified"):
+            raise SettingError(f"image_kind is {self.image_kind!r}: give auto, raw or rectified")
         if self.rotation % 90:
             raise SettingError(f"rotation is {self.rotation}: give 0, 90, 180 or 270")
 

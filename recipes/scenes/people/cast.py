@@ -17,6 +17,8 @@ PAIRS = {"train": 24, "test": 8}
 """People appear only with their own partner, so that a split by group never divides a body."""
 
 _BODY_KEY = 1
+_CHILDREN = 12
+"""In each split. They are numbered after the adults."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,16 @@ def draw_pair(dice: Dice) -> tuple[Person, Person]:
     number = dice.pick(range(2 * PAIRS[dice.split]))
     first, second = (_recolour(_person(dice.split, n), dice) for n in (number, number ^ 1))
     return first, second
+
+
+def draw_crowd(dice: Dice, count: int, children: int) -> list[Person]:
+    """Return different people of the split in fresh colours, of whom the last are children."""
+    adults = 2 * PAIRS[dice.split]
+    numbers = [
+        *dice.generator.permutation(adults)[: count - children],
+        *(adults + dice.generator.permutation(_CHILDREN)[:children]),
+    ]
+    return [_recolour(_person(dice.split, int(number)), dice) for number in numbers]
 
 
 def decimate(body: Body, paint: Paint) -> tuple[Body, Paint]:
@@ -70,6 +82,11 @@ def _person(split: str, number: int) -> Person:
         muscle=dice.style(0.2, 0.8),
         weight=dice.style(0.2, 1.0),
     )
+    if number >= 2 * PAIRS[split]:
+        grown = dice.style(0, 1)  # From about four years to twelve.
+        build = replace(
+            build, height=1.02 + 0.5 * grown + dice.around(0.05), age=0.12 + 0.26 * grown
+        )
     red, green, blue = mix(np.array([240, 198, 174]), np.array([98, 64, 46]), dice.between(0, 1))
     shade = dice.between(0.2, 1) ** 2
     outfit = Outfit(

@@ -4,14 +4,16 @@ import time
 from array import array
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
-from sensor_msgs.msg import CameraInfo, Image
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from action_understanding.msg import ActionProgressArray, ActorProgress, Location
-from action_understanding.ros.outputs.conversion import image_message
 from action_understanding.ros.runtime.clock import to_stamp
 from action_understanding.sources import open_source
 
@@ -61,7 +63,7 @@ def test_depth_is_used_only_when_it_is_aligned(graph, visitor):
     results = graph.record(ActionProgressArray, "action_progress")
     graph.start("tube_node", depth="depth")
     graph.start("progress_node")
-    graph.stream(graph.publisher(Image, "image"), lambda: image_message(visitor, header()))
+    graph.film(visitor)
     graph.until(lambda: "nothing comes on" in graph.health("tube_node").get("message", ""))
     graph.stream(graph.publisher(CameraInfo, "camera_info"), lambda: INFO)
     depth = graph.publisher(Image, "depth")
@@ -72,6 +74,42 @@ def test_depth_is_used_only_when_it_is_aligned(graph, visitor):
     graph.stream(depth, lambda: wall("eye"))
     place = graph.until(lambda: newest(results, Location.SOURCE_DEPTH))
     assert place.point.z == pytest.approx(1.85, abs=0.05)
+
+
+def test_a_latched_calibration_arrives_and_a_rectified_topic_gets_p(graph, visitor):
+    results = graph.record(ActionProgressArray, "action_progress")
+    both = CameraInfo(width=640, height=480, k=np.array([600, 0, 319.5, 0, 600, 239.5, 0, 0, 1]))
+    both.p = np.column_stack([INFO.k.reshape(3, 3), np.zeros(3)]).ravel()
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    graph.node.create_publisher(CameraInfo, "camera_info", latched).publish(both)
+    graph.start("tube_node", "-r", "image:=image_rect_color")
+    graph.start("progress_node")
+    graph.film(visitor, "image_rect_color")
+    place = graph.until(lambda: newest(results, Location.SOURCE_BODY_SIZE))
+    assert place.point.z == pytest.approx(1.28, abs=0.2)
+    graph.until(lambda: graph.health("tube_node").get("camera_model") == "P, for rectified images")
+
+
+def test_useless_depth_is_named_and_compressed_depth_is_read(graph, visitor):
+    results = graph.record(ActionProgressArray, "action_progress")
+    graph.start("tube_node", depth="depth/compressedDepth")
+    graph.start("progress_node")
+    graph.film(visitor)
+    graph.stream(graph.publisher(CameraInfo, "camera_info"), lambda: INFO)
+    depth = np.zeros((240, 320), np.uint16)
+
+    def compressed():
+        data = array("B", bytes(12) + cv2.imencode(".png", depth)[1].tobytes())
+        return CompressedImage(header=header(), format="16UC1; compressedDepth png", data=data)
+
+    graph.stream(graph.publisher(CompressedImage, "depth/compressedDepth"), compressed)
+    for depth[:], cause in ((0, "only zeros or NaN"), (17_000, "17 m away whose size says 1")):
+        graph.until(lambda cause=cause: cause in graph.health("tube_node").get("message", ""))
+        assert graph.health("tube_node")["level"] == DiagnosticStatus.WARN
+    depth[:] = 1700
+    place = graph.until(lambda: newest(results, Location.SOURCE_DEPTH))
+    assert place.point.z == pytest.approx(1.85, abs=0.05)
+    graph.until(lambda: graph.health("tube_node")["level"] == DiagnosticStatus.OK)
 
 
 def test_the_example_meets_the_hand_that_a_visitor_offers_the_robot(graph, robot_clip):

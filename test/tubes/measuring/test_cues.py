@@ -14,7 +14,8 @@ from action_understanding.pipeline import Pipeline
 from action_understanding.records import Frame
 from action_understanding.settings import FEATURES, IntentSettings, TubeSettings
 from action_understanding.sources import open_source
-from action_understanding.tubes import TubeStage, cues
+from action_understanding.tubes import TubeStage
+from action_understanding.tubes.measuring import cues
 from action_understanding.tubes.measuring.expression import ExpressionReader
 from action_understanding.tubes.measuring.face import (
     Face,

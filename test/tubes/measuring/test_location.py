@@ -1,15 +1,13 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from action_understanding.errors import SourceError
 from action_understanding.records import Frame, Observation, Tubes
-from action_understanding.sources.depth import decode_depth, in_optical_frame, upright_matrix
-from action_understanding.tubes.measuring.location import locate
+from action_understanding.sources.calibration import in_optical_frame, upright_matrix
+from action_understanding.tubes.measuring.location import depth_fault, locate
 
 from ...intent.people import BODY
 
@@ -78,20 +76,30 @@ def test_a_turned_picture_gives_the_same_ray_on_the_cameras_own_axes(degrees):
     assert tubes.actors[0].position.point == pytest.approx([100 / 500, -150 / 520, 1])
 
 
-def test_a_calibration_is_scaled_to_the_picture_unless_their_shapes_differ():
-    halved = upright_matrix(K, (640, 480), (320, 240), 0)
-    assert halved == pytest.approx(np.array([[250, 0, 159.5], [0, 250, 119.5], [0, 0, 1]]))
-    with pytest.raises(SourceError, match="calibration is for 640x480"):
-        upright_matrix(K, (640, 480), (1280, 720), 0)
+@pytest.mark.parametrize(
+    ("depth", "cause"),
+    [
+        (np.float32(2), ""),
+        (np.uint16(2000), ""),
+        (np.uint16(0), "only zeros or NaN"),
+        (np.float32("nan"), "only zeros or NaN"),
+        (np.float32(2000), "another scale"),
+        (np.uint16(20_000), "another scale"),
+        (np.uint16(2), "another scale"),
+    ],
+)
+def test_depth_that_is_of_no_use_is_named_with_its_cause(depth, cause):
+    frame = Frame(0, IMAGE, K, np.full((480, 640), depth))
+    fault = depth_fault(frame, [locate(standing([0, 0, 2])[0], K, frame)])
+    assert cause in fault and bool(fault) == bool(cause)
 
 
-def test_depth_is_read_in_both_byte_orders_with_padded_rows_and_refused_when_cut_short():
-    fields = {"width": 2, "height": 2, "step": 6, "encoding": "16UC1"}
-    for order, is_bigendian in (("<", 0), (">", 1)):
-        data = np.array([1, 2, 9, 300, 4, 9], f"{order}u2").tobytes()
-        message = SimpleNamespace(**fields, data=data, is_bigendian=is_bigendian)
-        assert decode_depth(message).tolist() == [[1, 2], [300, 4]]
-    with pytest.raises(SourceError, match="disagree"):
-        decode_depth(SimpleNamespace(**fields, data=data[:-3], is_bigendian=0))
-    with pytest.raises(SourceError, match="raw depth topic"):
-        decode_depth(SimpleNamespace(format="16UC1; compressedDepth", data=data))
+def test_float_millimetres_are_named_before_anyone_comes():
+    assert "another scale" in depth_fault(Frame(0, IMAGE, K, np.full((48, 64), 2000.0)), [])
+
+
+@pytest.mark.parametrize("height", [0.7, 0.85, 1.0, 1.1])
+def test_without_depth_the_covariance_reaches_to_where_a_child_really_is(height):
+    position = locate(standing([0.3, 0.2, 2], height)[0], K, Frame(0, IMAGE)).position
+    error = position.point - [0.3, 0.2, 2]
+    assert error @ np.linalg.solve(position.covariance, error) < 4.64  # The 80% region.
