@@ -72,11 +72,15 @@ def body_frame(keypoints: Floats) -> tuple[Floats, Floats, Floats]:
     return middle(points[..., HIPS, :]), size, np.tanh(nose / (0.07 * size))
 
 
+def is_near(keypoints: Floats, width: int) -> bool:
+    """Tell whether someone is within a step or two of the camera, in a picture of that width."""
+    return bool(torso_length(keypoints) >= NEAR_TORSO * width)
+
+
 def stands_before_camera(keypoints: Floats, width: int) -> bool:
     """Tell whether someone is near and turned to the camera, and so might reach for it."""
     left, right = keypoints[SHOULDERS, 0]
-    torso = torso_length(keypoints)
-    return bool(torso >= NEAR_TORSO * width and left - right >= FACING * torso)
+    return is_near(keypoints, width) and bool(left - right >= FACING * torso_length(keypoints))
 
 
 def hands_of(actor: Observation) -> Floats:

@@ -81,15 +81,15 @@ class TubeSettings(Settings):
         live=True,
     )
     detection_delay: float = setting(
-        0.2,
+        0.06,
         "Seconds after its frame at which a detection is merged, or as soon as it is ready.",
         (0.0, 2.0),
         live=True,
     )
     pose_interval: float = setting(
-        0.06,
-        "Least seconds between poses of one person; twice that for someone who is far and still. "
-        "0 measures everyone in every frame.",
+        0.03,
+        "Least seconds between poses of one person. Someone who is far and still is measured less "
+        "often. 0 measures everyone in every frame.",
         (0.0, 0.5),
         live=True,
     )

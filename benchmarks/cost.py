@@ -150,7 +150,7 @@ def of_parts(frames: Sequence[Frame]) -> dict[str, float]:
     )
     actors = tuple(replace(tubes.actors[0], actor_id=i, pose_age=0) for i in range(1, 9))
     progress, intent = ProgressStage(), IntentStage()
-    estimator, samples = Estimator(progress.model), [Sample(a, actors[0], 1 / 15) for a in actors]
+    estimator, samples = Estimator(progress.model), [Sample(a, actors[0], 1 / 30) for a in actors]
     detector = load_on_cpu(NetworkName("detector", TubeSettings.detector))
 
     def each(count: int, work: Callable[[int], object]) -> float:
@@ -162,10 +162,10 @@ def of_parts(frames: Sequence[Frame]) -> dict[str, float]:
     figures = {
         "progressnet_step": each(500, lambda _: estimator.update(samples)),
         "progress_stage": each(
-            500, lambda i: progress.update(replace(tubes, stamp=i / 15, actors=actors))
+            500, lambda i: progress.update(replace(tubes, stamp=i / 30, actors=actors))
         ),
         "intent_stage": each(
-            500, lambda i: intent.update(replace(tubes, stamp=i / 15, actors=actors))
+            500, lambda i: intent.update(replace(tubes, stamp=i / 30, actors=actors))
         ),
         "detector": each(5, lambda i: detect_people(detector, Picture(frames[i].image))),
     }

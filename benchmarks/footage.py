@@ -37,7 +37,7 @@ def crowd(pair: list[Pixels], size: Size, people: int = 2) -> list[Pixels]:
     """Fit pictures of two people, one in each half, into `size`: blanked, halved or tiled."""
     width, height = size
     if not people:
-        return [np.full((height, width, 3), 90, np.uint8)]
+        return flickering(np.full((height, width, 3), 90, np.uint8), 2)
     copies = math.ceil(people / 2)
     columns = math.ceil(math.sqrt(copies))
     cell = width // columns, height // math.ceil(copies / columns)
@@ -53,6 +53,12 @@ def crowd(pair: list[Pixels], size: Size, people: int = 2) -> list[Pixels]:
             canvas[y : y + cell[1], x : x + shown] = tile[:, :shown]
         pictures.append(canvas)
     return pictures
+
+
+def flickering(picture: Pixels, count: int) -> list[Pixels]:
+    """Return a still scene as a sensor gives it. One that never changes counts as frozen."""
+    versions = (picture, np.asarray(picture ^ 1, np.uint8))
+    return [versions[index % 2] for index in range(count)]
 
 
 def walk_in(picture: Pixels, box: Floats, share: float) -> tuple[list[Pixels], int]:

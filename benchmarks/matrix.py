@@ -31,12 +31,12 @@ type Cases = list[tuple[str, int, tuple[int, ...]]]
 USUAL: dict[tuple[int, bool], Cases] = {
     (1, False): [
         ("480p", 0, (30,)), ("480p", 1, (30, 60)), ("480p", 2, (10, 30, 60)),
-        ("480p", 4, (30, 60)), ("480p", 8, (10, 15, 30)),
+        ("480p", 4, (30, 60)), ("480p", 8, (15, 30)),
         ("720p", 2, (30, 60)), ("1080p", 2, (30, 60)),
     ],
     (1, True): [(size, 2, (30,)) for size in footage.SIZES],
     (3, False): [
-        ("480p", 0, (30,)), ("480p", 2, (30, 60)), ("480p", 4, (30,)), ("480p", 8, (15,)),
+        ("480p", 0, (30,)), ("480p", 2, (30, 60)), ("480p", 4, (30,)), ("480p", 8, (30,)),
         ("1080p", 2, (30,)),
     ],
 }  # fmt: skip
@@ -70,13 +70,16 @@ def through_topics(pair: list[Pixels], options: argparse.Namespace) -> dict[str,
 def newcomers(rig: Rig, pair: list[Pixels]) -> dict[str, list[float | None]]:
     """Return the seconds from half of someone being in view to the first result that holds them."""
     picture = footage.crowd(pair[:1], footage.SIZES["480p"])[0]
-    actors = cost.timed(cost.as_frames([picture], 0.5), IntentSettings())[0][-1].tubes.actors
+    actors = cost.timed(cost.as_frames(footage.flickering(picture, 2), 0.5), IntentSettings())[0][
+        -1
+    ].tubes.actors
     delays: dict[str, list[float | None]] = {}
     for (name, share), entry in itertools.product(HEIGHT_SHARES.items(), range(ENTRIES)):
         pictures, half_in = footage.walk_in(picture, actors[entry % len(actors)].box, share)
         wait = footage.RATE * 2 + 4 * entry
         messages = [to_message(each, False) for each in pictures]
-        began = rig.cut_to(messages[:1] * wait + messages, footage.RATE)
+        empty = [to_message(each, False) for each in footage.flickering(pictures[0], wait)]
+        began = rig.cut_to(empty + messages, footage.RATE)
         seen = began + (wait + half_in) / footage.RATE
         rig.spin(began + (wait + len(messages) - 1) / footage.RATE - time.time())
         found = [at / 1e9 for s, (at, n) in rig.robot.progress.items() if n and s / 1e9 > began]

@@ -100,8 +100,8 @@ class Robot:
 
     def __init__(self, node: Node, jpeg: bool, reliable: bool) -> None:
         self.jpeg = jpeg
-        self.blank = to_message(np.zeros((48, 64, 3), np.uint8), jpeg)
-        self.reel = Reel([self.blank], footage.RATE)
+        self.blanks = [to_message(np.full((48, 64, 3), level, np.uint8), jpeg) for level in (0, 4)]
+        self.reel = Reel(self.blanks, footage.RATE)
         self.sent: list[int] = []
         self.progress = self._record(node, ActionProgressArray, "action_progress")
         self.intent = self._record(node, HiddenIntentArray, "hidden_intent")
@@ -109,7 +109,7 @@ class Robot:
         self._publishers = {
             topic: node.create_publisher(kind, topic, QoSProfile(depth=5, reliability=policy))
             for topic, kind in (
-                ("image", type(self.blank)),
+                ("image", type(self.blanks[0])),
                 ("depth", Image),
                 ("camera_info", CameraInfo),
             )
@@ -167,7 +167,7 @@ class Rig:
         beside: Sequence[Mapping[str, Any]] = (),
     ) -> float:
         """Begin an epoch by a picture of another size, play these, and return when they start."""
-        self.robot.reel = Reel([self.robot.blank], footage.RATE)
+        self.robot.reel = Reel(self.robot.blanks, footage.RATE)
         self.spin(0.6)
         self.robot.reel = Reel(images, rate, filmed, beside, time.time() + 0.04)
         return self.robot.reel.began

@@ -42,7 +42,7 @@ def visit(options: argparse.Namespace) -> list[Pixels]:
     pictures = [_slide(stay[0], share - 1) for share in shares]
     pictures += stay + [_slide(stay[-1], share) for share in shares]
     empty: int = round(VISIT_SECONDS * footage.RATE) - len(pictures)
-    return pictures + pictures[-1:] * empty
+    return pictures + footage.flickering(pictures[-1], empty)
 
 
 def _slide(picture: Pixels, share: float) -> Pixels:

@@ -18,10 +18,10 @@
     detection_interval: 1.0
     # Seconds after its frame at which a detection is merged, or as soon as it is ready. From 0.0 to
     # 2.0.
-    detection_delay: 0.2
-    # Least seconds between poses of one person; twice that for someone who is far and still. 0
-    # measures everyone in every frame. From 0.0 to 0.5.
-    pose_interval: 0.06
+    detection_delay: 0.06
+    # Least seconds between poses of one person. Someone who is far and still is measured less
+    # often. 0 measures everyone in every frame. From 0.0 to 0.5.
+    pose_interval: 0.03
     # Seconds for which someone out of sight keeps their id. From 0.0 to 30.0.
     occlusion_time: 2.0
     # The most people followed at once; the nearest are kept. From 1 to 64.
@@ -33,7 +33,10 @@
     rotation: 0
     # The CameraInfo topic, for positions in metres. By default the one beside the image.
     camera_info: ""
-    # A 16UC1 or 32FC1 depth topic that is aligned to the image, for exact distances.
+    # Which part of the calibration holds: P for rectified, K and its distortion for raw, or auto,
+    # which is rectified if the topic's name has the word rect.
+    image_kind: "auto"
+    # A 16UC1, 32FC1 or compressedDepth topic, aligned to the image, for exact distances.
     depth: ""
     # A vision_msgs/Detection2DArray topic to find people by, in place of `detector`.
     detections: ""

@@ -54,3 +54,9 @@ def test_who_addresses_the_camera_is_engaging_and_two_busy_people_are_not(
     results_of, clip, engaging
 ):
     assert any(a.engaging for result in results_of(clip) for a in result.intent.actors) == engaging
+
+
+def test_a_handshake_whose_picture_freezes_before_contact_is_aborted(results_of):
+    events = [e for r in results_of("../faults/frozen_camera.mp4") for e in r.progress.events]
+    assert {event.name for event in events} <= {"start", "aborted"}
+    assert [event.name for event in events].count("aborted") == len(events) / 2

@@ -172,15 +172,15 @@ class ActionTracker:
             return None
         return "end" if done else "aborted"
 
-    def advance(self, stamp: float, frame_seconds: float) -> list[Event]:
-        """Move on to a frame, and fire the events that fall nearer to it than to the next."""
+    def advance(self, stamp: float, frame_seconds: float, *, seen: bool = True) -> list[Event]:
+        """Move on to a frame and, if the actor is `seen`, fire the events nearest to it."""
         events: list[Event] = []
         if tube := self._tube:
             then, progress = tube.estimated
             progress = self._actions[tube.index].advance(progress, stamp - then)
             tube.progress = max(tube.progress, progress)
             for forecast in self._report.upcoming[tube.passed - 1 : -1]:
-                if forecast.expected > stamp + frame_seconds / 2:
+                if not seen or forecast.expected > stamp + frame_seconds / 2:
                     break
                 if self._was_withdrawn(tube, stamp):
                     self._just_ended = tube.index

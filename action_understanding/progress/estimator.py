@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,10 @@ from action_understanding.records import Floats, Observation
 if TYPE_CHECKING:
     from action_understanding.progress.model import ProgressModel
     from action_understanding.progress.sampling import Sample
+
+STRIDE = 0.06
+"""The network learnt from about 15 poses a second. Where they come faster, each step goes on from
+the newest one that is this many seconds old, so that every pose is read and none comes too soon."""
 
 NOISE_WIDTH = 32
 NO_PARTNER = np.zeros((17, 4), np.float32)
@@ -50,6 +54,14 @@ class Estimate:
         return float(weights @ self.progress / weights.sum())
 
 
+class _Step(NamedTuple):
+    """Where the network stood after one of an actor's samples, `age` seconds after their first."""
+
+    age: float
+    state: Floats
+    posture: Floats | None
+
+
 class Estimator:
     """Holds each actor's state from their first sample until `forget`."""
 
@@ -59,32 +71,37 @@ class Estimator:
         self._events = list(map(slice, offsets, offsets[1:]))
         shape = (len(model.members["fc7.bias"]), 2 * sum(model.architecture.widths))
         self._fresh = np.zeros(shape, np.float32)
-        self._states: dict[int, Floats] = {}
-        self._postures: dict[int, Floats] = {}
+        self._steps: dict[int, list[_Step]] = {}
         self._random = np.random.default_rng(0)
 
     def forget(self, actor_id: int) -> None:
         """Drop an actor's state."""
-        self._states.pop(actor_id, None)
-        self._postures.pop(actor_id, None)
+        self._steps.pop(actor_id, None)
 
     def update(self, samples: Sequence[Sample]) -> list[Estimate]:
         """Step the samples' actors, who must differ, and return an estimate for each."""
         if not samples:
             return []
         model = self._model
-        ids = [sample.actor.actor_id for sample in samples]
-        elapsed = np.array(
-            [s.elapsed * (i in self._states) for i, s in zip(ids, samples, strict=True)]
-        )
-        parts = [self._read(name, samples, elapsed) for name in model.architecture.inputs]
+        ages, earlier = zip(*map(self._resume, samples), strict=True)
+        elapsed = np.subtract(ages, [each.age for each in earlier])
+        now = posture(*paired_keypoints(samples)) if "pose" in model.architecture.inputs else None
+        parts = [self._read(name, samples) for name in model.architecture.inputs if name != "pose"]
+        if now is not None:
+            before = [
+                n if e.posture is None else e.posture for n, e in zip(now, earlier, strict=True)
+            ]
+            place = model.architecture.inputs.index("pose")
+            parts.insert(place, pose_inputs(now, np.array(before), elapsed))
         inputs = np.concatenate([time_inputs(elapsed), *parts], axis=1)
         inputs = np.nan_to_num(
             (inputs - model.scaling["mean"]) * model.scaling["gain"], False, 0, 0, 0
         )
-        state = np.stack([self._states.get(i, self._fresh) for i in ids], axis=1)
+        state = np.stack([each.state for each in earlier], axis=1)
         output, state = step(model.architecture, model.members, inputs, state)
-        self._states.update(zip(ids, state.transpose(1, 0, 2), strict=True))
+        for index, sample in enumerate(samples):
+            own = _Step(ages[index], state[:, index], None if now is None else now[index])
+            self._steps.setdefault(sample.actor.actor_id, []).append(own)
 
         heads = Heads.split(output, len(model.actions))
         odds = np.exp(heads.classes - heads.classes.max(axis=-1, keepdims=True))
@@ -99,18 +116,21 @@ class Estimator:
             for i in range(len(samples))
         ]
 
-    def _read(self, name: str, samples: Sequence[Sample], elapsed: Floats) -> Floats:
+    def _resume(self, sample: Sample) -> tuple[float, _Step]:
+        """Return a sample's age and the step to go on from, and drop the steps before that."""
+        if not (steps := self._steps.get(sample.actor.actor_id)):
+            return 0.0, _Step(0.0, self._fresh, None)
+        age = steps[-1].age + sample.elapsed
+        while len(steps) > 1 and age - steps[1].age >= STRIDE:
+            del steps[0]
+        return age, steps[0]
+
+    def _read(self, name: str, samples: Sequence[Sample]) -> Floats:
         if name == "noise":
             return self._random.standard_normal((len(samples), NOISE_WIDTH), np.float32)
         if name == "hand":
             return np.array([hand_inputs(sample.actor) for sample in samples])
-        if name == "appearance":
-            return project_appearance(self._model.scaling["fc6"], [s.actor for s in samples])
-        now = posture(*paired_keypoints(samples))
-        ids = [sample.actor.actor_id for sample in samples]
-        before = np.array([self._postures.get(i, row) for i, row in zip(ids, now, strict=True)])
-        self._postures.update(zip(ids, now, strict=True))
-        return pose_inputs(now, before, elapsed)
+        return project_appearance(self._model.scaling["fc6"], [s.actor for s in samples])
 
 
 def paired_keypoints(samples: Sequence[Sample]) -> tuple[Floats, Floats]:

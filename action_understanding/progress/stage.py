@@ -16,6 +16,9 @@ from action_understanding.progress.target import aimed_at
 from action_understanding.records import ActorProgress, Event, Progress, Tubes
 from action_understanding.settings import ProgressSettings
 
+OLDEST_EVIDENCE = 0.15
+"""Seconds. An older pose is of someone hidden or of a frozen picture, and fires no event."""
+
 
 class ProgressStage:
     """Follows every actor's actions online.
@@ -79,7 +82,7 @@ class ProgressStage:
         actors = []
         for actor in tubes.actors:
             tracker = self._trackers[actor.actor_id]
-            events += tracker.advance(stamp, frame_seconds)
+            events += tracker.advance(stamp, frame_seconds, seen=actor.pose_age <= OLDEST_EVIDENCE)
             actors.append(tracker.report(stamp, actor.box))
         return Progress(stamp, self._place(actors, tubes, samples), tuple(events))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,16 +14,19 @@ import numpy as np
 
 from action_understanding.networks.catalogue import HAND, POSE, NetworkName
 from action_understanding.networks.picture import Picture
-from action_understanding.networks.runtime import load_networks
+from action_understanding.networks.runtime import Networks, load_networks
 from action_understanding.records import Floats, Frame, Observation, Tubes
 from action_understanding.settings import TubeSettings
 from action_understanding.tubes.clock import STAMP_JITTER, StreamClock
 from action_understanding.tubes.measuring.cues import CueReader, networks_for
 from action_understanding.tubes.measuring.hands import HandReader
 from action_understanding.tubes.measuring.location import locate
+from action_understanding.tubes.stillness import FreezeWatch
 from action_understanding.tubes.tracking.detection import Detections, detect_people
 from action_understanding.tubes.tracking.schedule import DetectionSchedule
-from action_understanding.tubes.tracking.tracker import HOLD_SECONDS, Tracker
+from action_understanding.tubes.tracking.tracker import Tracker
+
+logger = logging.getLogger(__name__)
 
 
 def network_names(settings: TubeSettings) -> list[NetworkName]:
@@ -52,6 +56,7 @@ class TubeStage:
         first_epoch: The epoch of the first frame.
         actor_ids: The ids to give, through every `reset`. By default each source starts from 1.
         detector: In place of the network. It is called on another thread, and may wait.
+        networks: Already loaded, in place of those that the settings name.
     """
 
     _shape: tuple[int, ...] | None
@@ -65,6 +70,7 @@ class TubeStage:
         first_epoch: int = 0,
         actor_ids: Iterator[int] | None = None,
         detector: Callable[[Picture], Detections] | None = None,
+        networks: Networks | None = None,
     ) -> None:
         cv2.setNumThreads(1)  # Its pool spins between the small jobs that it gets here.
         self.settings = settings
@@ -72,7 +78,7 @@ class TubeStage:
         self._epoch = first_epoch - 1
         self._actor_ids = actor_ids
         names = [n for n in network_names(settings) if n.role != "detector" or not detector]
-        networks = load_networks(names, settings.device)
+        networks = networks or load_networks(names, settings.device)
         self.device = networks.device
         self._detect = detector or partial(detect_people, networks.by_role["detector"])
         self.pose_network = networks.by_role["pose"]
@@ -85,6 +91,11 @@ class TubeStage:
     def unfollowed(self) -> int:
         """How many people `max_actors` left out at the last detection."""
         return self._tracker.unfollowed
+
+    @property
+    def frozen(self) -> bool:
+        """Whether the camera has been repeating one picture, in which nobody is reported."""
+        return self._freeze.frozen
 
     def reset(self) -> None:
         """Forget everything, ready for another source."""
@@ -110,9 +121,20 @@ class TubeStage:
         # must give the same tubes whatever the date.
         picture = Picture(frame.image, round(stamp - self._origin, 5))
 
+        height, width = self._shape[:2]
+        was_frozen, is_new = self.frozen, self._freeze.is_new(picture)
+        if self.frozen:
+            if not (was_frozen or self._live):  # A node says so in its diagnostics.
+                logger.warning(
+                    "The picture is frozen at %.1f s, so nobody is reported", picture.stamp
+                )
+            return Tubes(stamp, width, height, (), self._epoch)
+        if was_frozen:
+            self._tracker.pause(picture.stamp - self._posed_at)
+
         merging = self._detection_is_ready(picture.stamp)
-        since_pose = picture.stamp - self._posed_at
-        if merging or since_pose >= self.settings.pose_interval - STAMP_JITTER:
+        due = picture.stamp - self._posed_at >= self.settings.pose_interval - STAMP_JITTER
+        if merging or (due and is_new):
             self._posed_at = picture.stamp
             self._tracker.follow(picture, self.settings)
             if merging:
@@ -120,20 +142,21 @@ class TubeStage:
             self._schedule_detection(picture, stamp)
             self._observed = self._observe(picture, frame)
         since_pose = picture.stamp - self._posed_at
-        actors = tuple(replace(a, pose_age=a.pose_age + since_pose) for a in self._observed)
-        height, width = self._shape[:2]
+        actors = tuple(
+            replace(a, pose_age=a.pose_age + since_pose) if since_pose else a
+            for a in self._observed
+        )
         return Tubes(stamp, width, height, actors, self._epoch, self.cues.of_scene)
 
     def _observe(self, picture: Picture, frame: Frame) -> list[Observation]:
-        tracks = sorted(self._tracker.reported(picture.stamp), key=lambda t: t.actor_id)
+        tracks = self._tracker.reported
+        poses = [(track.actor_id, track.expected(picture.stamp)) for track in tracks]
+        size = np.array(picture.image.shape[1::-1] * 2, np.float32)
         actors = [
-            Observation(
-                t.actor_id, t.pose.box, t.pose.keypoints, t.pose.pose_3d,
-                picture.stamp - t.motion.stamp,
-            )
-            for t in tracks
-        ]  # fmt: skip
-        hands = self._hands.describe(picture, [(t.actor_id, t.pose) for t in tracks])
+            Observation(i, p.box.clip(0, size), p.keypoints, p.pose_3d, picture.stamp - track.seen)
+            for (i, p), track in zip(poses, tracks, strict=True)
+        ]
+        hands = self._hands.describe(picture, poses)
         cues = self.cues.describe(picture, actors)
         actors = [
             replace(actor, features={"hands": own, **vectors})
@@ -145,6 +168,7 @@ class TubeStage:
 
     def _begin_run(self) -> None:
         self._tracker.tracks = []
+        self._freeze = FreezeWatch()
         self._schedule = DetectionSchedule()
         self._hands = HandReader(self._hand_network)
         self.cues.reset()
@@ -165,21 +189,19 @@ class TubeStage:
         if pending and self._tracker.merge(
             frame, pending.result.result(), pending.boxes_then, self.settings
         ):
-            self._schedule.found_someone()
+            boxes = np.array([track.pose.box for track in self._tracker.followed])
+            self._schedule.found_someone(boxes / (frame.image.shape[1::-1] * 2))
 
     def _schedule_detection(self, frame: Picture, own_stamp: float) -> None:
         if self._pending:
             return
-        tracks = self._tracker.tracks
-        followed = {t.actor_id: t.pose.box for t in tracks if not t.lost}
+        followed = {track.actor_id: track.pose.box for track in self._tracker.followed}
         if self._schedule.due(
             frame,
             np.array(list(followed.values())).reshape(-1, 4),
             self.settings.detection_interval,
-            someone_lost=any(
-                t.lost and frame.stamp - t.motion.stamp < HOLD_SECONDS for t in tracks
-            ),
-            sure=self._tracker.is_sure(frame.stamp),
+            urgent=self._tracker.is_urgent(frame.stamp),
+            sure=self._tracker.is_sure,
         ):
             # The copy lets the caller reuse its buffer while the detector reads.
             copy = Picture(frame.image.copy(), own_stamp, frame.uploads)

@@ -6,7 +6,8 @@ import pytest
 from action_understanding.data.labels import read_labels
 from action_understanding.errors import ModelError
 from action_understanding.progress import ProgressStage
-from action_understanding.progress.estimator import project_appearance
+from action_understanding.progress.estimator import Estimator, project_appearance
+from action_understanding.progress.sampling import Sample
 from action_understanding.records import Tubes
 
 from ..stick_figures import figure
@@ -82,3 +83,14 @@ def test_a_broken_pose_publishes_no_nan():
 def test_a_missing_feature_is_named():
     with pytest.raises(ModelError, match="needs the feature `appearance`"):
         project_appearance(np.zeros((8, 2)), [figure()])
+
+
+def test_at_thirty_poses_a_second_every_second_estimate_is_that_of_fifteen(demo_recording):
+    slow, fast = Estimator(ProgressStage().model), Estimator(ProgressStage().model)
+    actors = [tubes.actors[0] for tubes in demo_recording.tubes[60:90]]
+    at_30 = [fast.update([Sample(actor, None, 1 / 30)])[0] for actor in actors]
+    at_15 = [slow.update([Sample(actor, None, 1 / 15)])[0] for actor in actors[::2]]
+    np.testing.assert_allclose(
+        [e.progress for e in at_30[::2]], [e.progress for e in at_15], atol=1e-5
+    )
+    assert (at_30[-1].progress != at_30[-2].progress).all()

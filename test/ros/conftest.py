@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 import subprocess
@@ -32,6 +33,9 @@ from action_understanding.ros.runtime.clock import to_stamp
 from action_understanding.ros.runtime.parameters import Parameters
 from action_understanding.ros.runtime.settings import NODE_SETTINGS
 from action_understanding.sources import open_source
+
+FLICKER = itertools.cycle([0, 1, 2])
+"""A sensor's noise, without which a camera counts as frozen."""
 
 PATIENCE = 40.0
 """Seconds before a wait fails. It is long, so that a busy machine fails no test."""
@@ -166,10 +170,10 @@ class Graph:
         return stop
 
     def film(self, picture, topic="image"):
-        """Stream a still picture, and return the function that stops that."""
+        """Stream a still scene, and return the function that stops that."""
         return self.stream(
             self.publisher(Image, topic),
-            lambda: image_message(picture, Header(stamp=to_stamp(time.time_ns()))),
+            lambda: image_message(picture ^ next(FLICKER), Header(stamp=to_stamp(time.time_ns()))),
         )
 
     def call(self, kind, name, **request):
@@ -208,7 +212,7 @@ class Graph:
     @staticmethod
     def image(stamp, width=64, height=48):
         """Return a grey picture with a stamp in nanoseconds."""
-        data = array("B", bytes([128]) * (3 * width * height))
+        data = array("B", bytes([128 + next(FLICKER)]) * (3 * width * height))
         message = Image(width=width, height=height, encoding="bgr8", step=3 * width, data=data)
         message.header.frame_id = "eye"
         message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp, 10**9)

@@ -35,14 +35,15 @@ def left_to_right(tubes):
 
 
 def show(stage, images, rate=15, first=0.0):
-    return [stage.update(Frame(first + i / rate, image)) for i, image in enumerate(images)]
+    """Show the pictures with a sensor's flicker."""
+    return [stage.update(Frame(first + i / rate, image ^ i % 2)) for i, image in enumerate(images)]
 
 
 def test_two_people_keep_two_ids_and_their_hands_meet_at_contact(stage, frames):
     results = [stage.update(frame) for frame in frames]
     assert len({tuple(left_to_right(tubes)) for tubes in results[8:]}) == 1
-    # They walk and reach in the first three seconds.
-    assert max(actor.pose_age for tubes in results[:90] for actor in tubes.actors) < 0.07
+    # They reach in the third second.
+    assert {actor.pose_age for tubes in results[60:90] for actor in tubes.actors} == {0}
 
     def hand_gap(tubes):
         first, second = (actor.keypoints[9:11, :2] for actor in tubes.actors)
@@ -52,7 +53,7 @@ def test_two_people_keep_two_ids_and_their_hands_meet_at_contact(stage, frames):
     assert hand_gap(results[4 * 30]) < 50
 
 
-def test_people_who_stand_still_far_off_are_measured_half_as_often_until_they_move(stage, frames):
+def test_people_who_stand_still_far_off_are_measured_less_often_until_they_move(stage, frames):
     small = cv2.copyMakeBorder(frames[0].image[::2, ::2], 120, 120, 160, 160, cv2.BORDER_REPLICATE)
     walking = [np.roll(small, 8 * step, axis=1) for step in range(1, 13)]
     results = show(stage, [small] * 50 + walking)
@@ -146,3 +147,16 @@ def test_four_people_keep_four_ids(stage, data):
 
     orders = {back_row_first(results[int(second * 30)]) for second in (1.5, 7.2, 11, 14.5, 19.2)}
     assert [sorted(order) for order in orders] == [[1, 2, 3, 4]]
+
+
+def test_a_picture_that_is_shown_again_is_no_evidence_and_any_change_brings_all_back(stage, frames):
+    before = show(stage, [frames[0].image] * 8)[-1]
+    still = frames[0].image ^ 1
+    held = [stage.update(Frame(before.stamp + i / 10, still)) for i in range(1, 100)]
+    assert min(actor.pose_age for actor in held[3].actors) >= 0.39
+    assert stage.frozen and not any(tubes.actors for tubes in held[11:])
+
+    still[:6, :6] ^= 128
+    after = stage.update(Frame(held[-1].stamp + 0.1, still))
+    assert (after.epoch, left_to_right(after)) == (before.epoch, left_to_right(before))
+    assert {actor.pose_age for actor in after.actors} == {0}

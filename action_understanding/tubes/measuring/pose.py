@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
+from action_understanding.body import length
 from action_understanding.boxes import centre, extent, iou
 from action_understanding.networks.picture import Cut, Picture, mapped, square
 from action_understanding.records import Floats, Pixels
@@ -18,7 +19,7 @@ from action_understanding.records import Floats, Pixels
 if TYPE_CHECKING:
     from action_understanding.networks.network import Network
 
-COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
+COCO = np.array([0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28])
 """The BlazePose landmarks that are COCO's 17 keypoints."""
 
 BODY_LANDMARKS = 33
@@ -26,6 +27,9 @@ BODY_LANDMARKS = 33
 
 CROP_MARGIN = 1.25
 PRESENT = 0.2
+
+OUTLINE = [15, 13, 11, 5, 3, 0, 4, 6, 12, 14, 16]
+"""The keypoints up one side of the body and down the other."""
 
 # Weights over the shoulders and hips, then the hips and knees, that spread points over the clothes.
 _ALONG, _ACROSS = (grid.ravel() for grid in np.mgrid[0.15:0.85:5j, 0.1:0.9:4j])
@@ -41,10 +45,13 @@ _SPREAD = np.stack(
 # How far the outline lies from each landmark, as a share of half the body's height.
 _THICKNESS = np.full((BODY_LANDMARKS, 1), 0.05)
 _THICKNESS[[7, 8, 11, 12, 23, 24]] = 0.15
-_HEAD_TO_FEET = [[15, 13, 11, 5, 3, 0, 4, 6, 12, 14, 16], [5, 6, 11, 12, 5]]
+_HEAD_TO_FEET = [OUTLINE, [5, 6, 11, 12, 5]]
 _ARMS = [[5, 7, 9], [6, 8, 10]]
-_HANDS = [[15, 17, 19], [16, 18, 20]]
-_CLOTHES = [[11, 12, 23, 24], [23, 24, 25, 26]]
+# Each row mixes the landmarks into one point: 40 on the clothes, the two palms, and the trunk.
+_MIXES = np.zeros((2 * len(_SPREAD) + 3, BODY_LANDMARKS))
+_MIXES[: len(_SPREAD), [11, 12, 23, 24]] = _MIXES[len(_SPREAD) : -3, [23, 24, 25, 26]] = _SPREAD
+_MIXES[-3, [15, 17, 19]] = _MIXES[-2, [16, 18, 20]] = 1 / 3
+_MIXES[-1, [11, 12, 23, 24]] = 1 / 4
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,7 @@ class Pose:
         crop: Where to look for this person next.
         colours: Shape (6,), the BGR of the upper and the lower clothes. It tells neighbours apart
             and never leaves the tube stage.
+        trunk: Shape (2,), the middle of the shoulders and hips, which arms and legs do not move.
     """
 
     presence: float
@@ -81,6 +89,18 @@ class Pose:
     palms: Floats
     crop: Crop
     colours: Floats
+    trunk: Floats
+
+    def moved(self, shift: Floats) -> Pose:
+        """Return the pose elsewhere in the picture."""
+        return replace(
+            self,
+            keypoints=self.keypoints + np.array([*shift, 0], np.float32),
+            box=self.box + np.tile(shift, 2).astype(np.float32),
+            palms=self.palms + shift,
+            crop=replace(self.crop, middle=self.crop.middle + shift),
+            trunk=self.trunk + shift,
+        )
 
 
 def measure_poses(network: Network, picture: Picture, crops: Sequence[Crop]) -> list[Pose]:
@@ -88,8 +108,8 @@ def measure_poses(network: Network, picture: Picture, crops: Sequence[Crop]) -> 
     if not crops:
         return []
     cuts = [_cut(crop, network.size[0]) for crop in crops]
-    outputs = zip(cuts, *network.on_cuts(picture, cuts), strict=True)
-    return [_decode(picture.image, cut.to_image, *parts) for cut, *parts in outputs]
+    maps = np.array([cut.to_image for cut in cuts])
+    return _decode(picture.image, maps, *network.on_cuts(picture, cuts))
 
 
 def _cut(crop: Crop, size: int) -> Cut:
@@ -145,31 +165,42 @@ def _first_crops(box: Floats, image_height: int) -> list[Crop]:
     return [whole, *cut_off] if height > 1.9 * width else [cut_off[0], whole, cut_off[1]]
 
 
-def _decode(image: Pixels, to_image: Floats, raw: Floats, presence: Floats, world: Floats) -> Pose:
-    landmarks = raw.reshape(-1, 5)
-    linear = to_image[:, :2]
-    points = mapped(landmarks[:, :2], to_image)
-    confidence = expit(landmarks[COCO, 3:].min(axis=1))  # Not hidden, and inside the picture.
-    pose_3d = world.reshape(-1, 3)[COCO]
-    pose_3d[:, :2] = pose_3d[:, :2] @ linear.T / np.hypot(*linear[0])
+def _decode(
+    image: Pixels, maps: Floats, raw: Floats, presence: Floats, world: Floats
+) -> list[Pose]:
+    """Read everyone's outputs at once, as NumPy's cost lies in the number of its calls."""
+    count, limits = len(maps), np.array(image.shape[1::-1])
+    landmarks, turns = raw.reshape(count, -1, 5), maps[:, :, :2].swapaxes(1, 2)
+    points = landmarks[..., :2] @ turns + maps[:, None, :, 2]
+    keypoints = np.empty((count, len(COCO), 3), np.float32)
+    keypoints[..., :2] = points[:, COCO]
+    keypoints[..., 2] = expit(landmarks[:, COCO, 3:].min(axis=2))  # Not hidden, and in the picture.
+    pose_3d = world.reshape(count, -1, 3)[:, COCO]
+    pose_3d[..., :2] = pose_3d[..., :2] @ (turns / length(turns[:, :1])[..., None])
 
-    hips, rim = points[BODY_LANDMARKS : BODY_LANDMARKS + 2]
-    up = rim - hips
-    radius = max(float(np.hypot(*up)), 4.0)
-    limits = np.array(image.shape[1::-1])
-    body = points[:BODY_LANDMARKS]
-    reach = _THICKNESS * radius
-    near = ((body > -0.3 * radius) & (body < limits + 0.3 * radius)).all(axis=1)
-    near |= not near.any()
-    box = np.array([(body - reach)[near].min(axis=0), (body + reach)[near].max(axis=0)])
+    body, hips = points[:, :BODY_LANDMARKS], points[:, BODY_LANDMARKS]
+    up = points[:, BODY_LANDMARKS + 1] - hips
+    radius = np.maximum(length(up), 4.0)[:, None, None]
+    near = (np.abs(body - limits / 2) < limits / 2 + 0.3 * radius).all(axis=2, keepdims=True)
+    near |= ~near.any(axis=1, keepdims=True)
+    reach = np.where(near, _THICKNESS * radius, -np.inf)
+    corners = np.stack([(body - reach).min(axis=1), (body + reach).max(axis=1)], axis=1)
+    boxes = np.minimum(np.maximum(corners, 0), limits).reshape(count, 4).astype(np.float32)
 
-    x, y = (_SPREAD @ points[_CLOTHES]).clip(0, limits - 1).astype(int).transpose(2, 0, 1)
-    return Pose(
-        presence=float(presence[0]),
-        keypoints=np.column_stack([points[COCO], confidence]).astype(np.float32),
-        pose_3d=pose_3d,
-        box=box.clip(0, limits).ravel().astype(np.float32),
-        palms=points[_HANDS].mean(axis=1),
-        crop=Crop(hips, 2 * radius * CROP_MARGIN, math.atan2(up[0], -up[1])),
-        colours=np.sort(image[y, x], axis=1)[:, len(_SPREAD) // 2].ravel().astype(np.float32),
-    )
+    mixed = _MIXES @ body
+    clothes = np.minimum(np.maximum(mixed[:, :-3], 0), limits - 1).astype(int)
+    samples = image[clothes[..., 1], clothes[..., 0]].reshape(count, 2, -1, 3)
+    colours = np.sort(samples, axis=2)[:, :, len(_SPREAD) // 2].reshape(count, 6).astype(np.float32)
+    return [
+        Pose(
+            presence=float(presence[i, 0]),
+            keypoints=keypoints[i],
+            pose_3d=pose_3d[i],
+            box=boxes[i],
+            palms=mixed[i, -3:-1],
+            crop=Crop(hips[i], 2 * radius.item(i) * CROP_MARGIN, math.atan2(x, -y)),
+            colours=colours[i],
+            trunk=mixed[i, -1],
+        )
+        for i, (x, y) in enumerate(up.tolist())
+    ]

@@ -20,8 +20,10 @@ CHANGED_LEVELS = 18
 CHANGED_CELLS = 12
 """About the area of a person who is a tenth of the picture's height."""
 
-SOONEST_SECONDS = 0.2
-QUICK_TRIES = 3
+SOONEST_SECONDS, URGENT_SECONDS = 0.1, 0.2
+"""The least waits: when something moves that may be a newcomer, and when the tracker asks."""
+
+QUICK_TRIES = 6
 """Someone who walks in moves the picture for about this many detections before they are found."""
 
 CALM_FACTOR, EMPTY_FACTOR = 4, 16
@@ -38,10 +40,11 @@ class DetectionSchedule:
     def __init__(self) -> None:
         self._stamp = -math.inf
         self._reference = np.zeros(THUMBNAIL[::-1], np.uint8)
+        self._places: Floats = np.zeros((0, 4))
         self._early, self._patience = 0, 1
 
     def due(
-        self, frame: Picture, boxes: Floats, interval: float, *, someone_lost: bool, sure: bool
+        self, frame: Picture, boxes: Floats, interval: float, *, urgent: bool, sure: bool
     ) -> bool:
         """Return whether to detect in this frame.
 
@@ -49,26 +52,29 @@ class DetectionSchedule:
             frame: The current frame.
             boxes: Shape (n, 4), of those who are followed.
             interval: The longest wait, unless the scene is calm.
-            someone_lost: Whether a person has just gone missing.
+            urgent: Whether the tracker has lost someone, or is about to.
             sure: Whether the tracker needs nothing confirmed.
         """
         elapsed = frame.stamp - self._stamp + STAMP_JITTER
-        doublings = 0 if someone_lost else min(max(self._early + 1 - QUICK_TRIES, 0), 10)
-        if elapsed < min(SOONEST_SECONDS * 2**doublings, interval):
+        doublings = min(max(self._early + 1 - QUICK_TRIES, 0), 10)
+        if elapsed < min(URGENT_SECONDS if urgent else SOONEST_SECONDS * 2**doublings, interval):
             return False
         thumbnail = _thumbnail(frame.image)
-        if someone_lost or self._moved(thumbnail, boxes / (frame.image.shape[1::-1] * 2)):
+        places = boxes / (frame.image.shape[1::-1] * 2)
+        # Where someone stood at the last detection, the picture has changed by their leaving.
+        if urgent or self._moved(thumbnail, np.vstack([places, self._places])):
             self._early += 1
         elif elapsed >= interval * (self._patience if sure else 1):
             most = CALM_FACTOR if len(boxes) else EMPTY_FACTOR
             self._early, self._patience = 0, min(2 * self._patience, most)
         else:
             return False
-        self._stamp, self._reference = frame.stamp, thumbnail
+        self._stamp, self._reference, self._places = frame.stamp, thumbnail, places
         return True
 
-    def found_someone(self) -> None:
-        """Note that the last detection was worth it."""
+    def found_someone(self, places: Floats) -> None:
+        """Note that the last detection was worth it, and everyone's boxes (n, 4) from 0 to 1."""
+        self._places = places
         self._early, self._patience = 0, 1
 
     def _moved(self, thumbnail: Pixels, boxes: Floats) -> bool:

@@ -1,95 +1,152 @@
-"""What is remembered of one person between frames."""
+"""What is remembered of one person between frames, and how well a pose suits them."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from enum import Enum
 
 import numpy as np
 
-from action_understanding.body import stands_before_camera
-from action_understanding.boxes import intersection
-from action_understanding.records import Floats
+from action_understanding.networks.picture import Picture
+from action_understanding.records import Floats, Pixels
 from action_understanding.tubes.measuring.pose import Crop, Pose
+from action_understanding.tubes.tracking.rest import look_of
 
-if TYPE_CHECKING:
-    from action_understanding.networks.picture import Picture
-    from action_understanding.tubes.tracking.linking import BoxMotion
+PLACE, DRIFT = 0.03, 0.2
+"""How far the trunk strays from where it is expected, in crop sides: at once, and in a second."""
 
-OTHER_CLOTHES = 25.0
-"""The mean difference in 8-bit levels at which clothes start to look like someone else's."""
+SIZE, CLOTHES = 0.12, 10.0
+"""How far the logarithm of the size strays, and the clothes' colours in 8-bit levels."""
 
-PARTING_SECONDS = 1.0
-"""How long after two people part their ids may still be put right by their clothes."""
+KNOWN_POSES = 8
+"""Poses in plain view, after which someone is believed to be there while unseen."""
 
-STILL_SECONDS = 1.0
-STILL_SHARE = 0.05
-"""Someone is still once no keypoint has strayed by this share of the crop's side for a while."""
+FREEDOM = 5
+"""Of the Student distributions of place, size and clothes."""
+
+GATE = 6.0
+"""The `cost` above which a pose is someone else's."""
+
+MIXED_UP, PARTING_SECONDS = 0.3, 1.0
+"""After two people touch, their places may be wrong by this many crop sides for this long. Their
+clothes then decide who is who."""
+
+WALKING = 0.2
+"""The least speed of someone who is on their way, in crop sides a second."""
+
+MOTION_SECONDS, COAST_SECONDS, CLOTHES_SECONDS = 0.3, 1.5, 1.5
+"""Lags: of the speed and the size, of slowing down while unseen, and of the usual colours."""
+
+
+class State(Enum):
+    """Whether someone is seen. Those in the first three states are reported."""
+
+    FOLLOWED = "their pose is being measured"
+    MISSED = "it has just failed"
+    HIDDEN = "they stand behind someone else"
+    PASSING = "they are somewhere behind someone else, and are still looked for"
+    LOST = "only the detector can bring them back"
 
 
 @dataclass(eq=False)
 class Track:
-    """One person. `pose` is the last one accepted, and `motion.stamp` is when."""
+    """One person.
+
+    Attributes:
+        pose: The last one measured, at the time `seen`.
+        side: Of their crop, steadied.
+        colours: Of their clothes while they stood clear of others.
+        unconfirmed: Detections in a row that have missed them in plain view.
+        touched: When they last stood level with someone and overlapped them.
+        covered: When they were last expected in someone's way, while unseen.
+        samples: How many poses `colours` is made of.
+        look: Their pixels at `seen`, if they may rest while those stay the same.
+    """
 
     actor_id: int
     pose: Pose
-    motion: BoxMotion
-    usual_colours: Floats
+    seen: float
     side: float
-    lost: bool = False
-    unconfirmed: float = 0
-    crowded_at: float = -math.inf
-    settled: tuple[float, Floats] | None = None
+    colours: Floats
+    velocity: Floats = field(default_factory=lambda: np.zeros(2))
+    state: State = State.FOLLOWED
+    unconfirmed: int = 0
+    touched: float = -math.inf
+    covered: float = -math.inf
+    samples: int = 0
+    look: Pixels | None = None
 
-    def may_rest(self, frame: Picture, interval: float) -> bool:
-        """Tell whether to skip this pose: every second one, if they are still, clear and far."""
-        stamp = frame.stamp
-        return (
-            self.settled is not None
-            and stamp - max(self.settled[0], self.crowded_at) >= STILL_SECONDS
-            and stamp - self.motion.stamp < 1.5 * interval
-            and not stands_before_camera(self.pose.keypoints, frame.image.shape[1])
+    @property
+    def walks(self) -> bool:
+        """Whether they were on their way when last seen."""
+        return math.hypot(*self.velocity) >= WALKING * self.side
+
+    @property
+    def is_known(self) -> bool:
+        """Whether they have been in plain view for longer than a pose made of two people lasts."""
+        return self.samples >= KNOWN_POSES
+
+    def is_entangled(self, stamp: float) -> bool:
+        """Tell whether they touch someone, or have only just parted."""
+        return stamp - self.touched < PARTING_SECONDS
+
+    def shift(self, stamp: float) -> Floats:
+        """Return how far they are expected to have moved by `stamp`, in x and y."""
+        lag = COAST_SECONDS if self.walks else MOTION_SECONDS
+        return self.velocity * lag * -math.expm1((self.seen - stamp) / lag)
+
+    def expected(self, stamp: float) -> Pose:
+        """Return the last pose, carried on to `stamp` unless they are followed."""
+        return self.pose if self.state is State.FOLLOWED else self.pose.moved(self.shift(stamp))
+
+    def cost(self, pose: Pose, stamp: float) -> float:
+        """Return how unlike a pose is to this person, in place, size and clothes.
+
+        It is a negative log-likelihood with heavy tails, so that no one cue decides alone.
+        """
+        unseen = stamp - self.seen
+        spread = PLACE + DRIFT * unseen
+        doubt = MIXED_UP * self.is_entangled(stamp)
+        off = math.dist(pose.trunk, self.pose.trunk + self.shift(stamp)) / self.side
+        errors = (
+            off / (spread + doubt),
+            math.log(pose.crop.side / self.side) / (SIZE * (1 + unseen / 2)),
+            self.unlikeness(pose),
         )
+        tails = sum(math.log1p(error**2 / FREEDOM) for error in errors) * (FREEDOM + 1) / 2
+        return tails + math.log(spread / PLACE)
+
+    def unlikeness(self, pose: Pose) -> float:
+        """Return how far a pose's clothes are from theirs, where 1 is usual."""
+        return float(np.abs(pose.colours - self.colours).mean()) / CLOTHES
 
     def next_crop(self, stamp: float, others: list[Pose]) -> Crop:
         """Return where to look at `stamp`, given everyone else who is followed."""
-        middle = self.pose.crop.middle + 0.5 * self.motion.shift(stamp)
-        square = np.hstack([middle - self.side / 2, middle + self.side / 2])
-        neighbours = [pose for pose in others if intersection(pose.box, square) > 0]
+        middle, half = self.pose.crop.middle + self.shift(stamp), self.side / 2
+        neighbours = [
+            pose
+            for pose in others
+            if (pose.box[:2] < middle + half).all() and (pose.box[2:] > middle - half).all()
+        ]
         angle = self.pose.crop.angle * (0.5 if neighbours else 1)
-        return Crop(middle, self.side, angle, self.pose, neighbours)
+        return Crop(middle, self.side, angle, self.expected(stamp), neighbours)
 
-    def accept(self, pose: Pose, stamp: float, seconds: float) -> None:
-        """Take a pose as this person's. The crop's size follows it with a lag of `seconds`."""
-        self.side -= math.expm1((self.motion.stamp - stamp) / seconds) * (
-            pose.crop.side - self.side
+    def accept(self, pose: Pose, picture: Picture, *, clear: bool) -> None:
+        """Take a pose as theirs. Unless it is `clear` of others, it may be mixed with one."""
+        elapsed = picture.stamp - self.seen
+        gain = -math.expm1(-elapsed / MOTION_SECONDS)
+        if elapsed > 0:
+            self.velocity += (
+                gain
+                * (1 if clear else 0.5)
+                * ((pose.trunk - self.pose.trunk) / elapsed - self.velocity)
+            )
+        slow = -math.expm1(-elapsed / CLOTHES_SECONDS)
+        self.side += (gain if clear else slow) * (pose.crop.side - self.side)
+        self.samples += clear
+        self.colours = self.colours + clear * max(slow, 1 / (self.samples + 1)) * (
+            pose.colours - self.colours
         )
-        self.pose, self.lost = pose, False
-        self.motion.update(pose.box, stamp)
-        if self.settled:
-            strayed = np.abs(pose.keypoints - self.settled[1])[:, :2] * pose.keypoints[:, 2:]
-            if strayed.max() < STILL_SHARE * self.side:
-                return
-        self.settled = (stamp, pose.keypoints)
-
-    def is_gone(self, stamp: float, occlusion_time: float) -> bool:
-        """Tell whether to give up. Time spent behind another person counts half."""
-        unseen = stamp - self.motion.stamp
-        hidden = max(self.crowded_at - self.motion.stamp, 0)
-        return self.lost and unseen - hidden / 2 > occlusion_time
-
-    def unlikeness(self, pose: Pose) -> float:
-        """Return how far a pose's clothes are from this person's, where 1 is doubtful."""
-        return float(np.abs(pose.colours - self.usual_colours).mean()) / OTHER_CLOTHES
-
-    def walked_off_as(self, strangers: list[Pose], stamp: float) -> bool:
-        """Tell whether, out of a huddle, it follows the wrong person while its own walks off."""
-        return stamp - self.crowded_at < PARTING_SECONDS and any(
-            plainly_less(self.unlikeness(pose), self.unlikeness(self.pose)) for pose in strangers
-        )
-
-
-def plainly_less(unlikeness: float, current: float) -> bool:
-    """Tell whether other clothes fit so much better that an id should move to them."""
-    return unlikeness < 0.7 * current - 0.15
+        self.pose, self.seen, self.state = pose, picture.stamp, State.FOLLOWED
+        self.look = look_of(picture, pose)

@@ -3,40 +3,39 @@
 from __future__ import annotations
 
 import itertools
-import math
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from action_understanding.boxes import area, extent, iou, share_inside
+from action_understanding.boxes import area, extent, iou
+from action_understanding.networks.network import Network
+from action_understanding.networks.picture import Picture
 from action_understanding.records import Floats
-from action_understanding.tubes.measuring.pose import PRESENT, Crop, Pose, find_pose, measure_poses
-from action_understanding.tubes.tracking.linking import LINK_LIMIT, BoxMotion, assign, link_cost
-from action_understanding.tubes.tracking.track import PARTING_SECONDS, Track, plainly_less
+from action_understanding.settings import TubeSettings
+from action_understanding.tubes.measuring.pose import PRESENT, Pose, find_pose, measure_poses
+from action_understanding.tubes.tracking.detection import Detections
+from action_understanding.tubes.tracking.linking import assign
+from action_understanding.tubes.tracking.occlusion import (
+    LEVEL,
+    hides,
+    overlaps,
+    stand_clear,
+    touches,
+)
+from action_understanding.tubes.tracking.rest import LONGEST_REST, is_unchanged
+from action_understanding.tubes.tracking.track import GATE, State, Track
 
-if TYPE_CHECKING:
-    from action_understanding.networks.network import Network
-    from action_understanding.networks.picture import Picture
-    from action_understanding.settings import TubeSettings
-    from action_understanding.tubes.tracking.detection import Detections
+CONFIRMING_IOU, SAME_BOX_IOU, NEAR_BOX_IOU = 0.65, 0.5, 0.3
+"""A pose that fits its detection less than the first is measured afresh, as it may have drifted."""
 
-TRUNK = [0, 5, 6, 11, 12]
-SAME_TRUNK = 0.055
-"""Two trunks closer than this share of the crop's side are one person's."""
-
-CONFIRMING_IOU = 0.5
 UNCONFIRMED_LIMIT = 3
 """Detections in a row that may miss someone in plain view, before the pose is disbelieved."""
 
-COLOUR_SECONDS = 1.5
+MISSED_SECONDS = 0.2
+"""How long someone in plain view is still reported and looked for, after their pose fails."""
 
-SIDE_SECONDS = 0.12
-CROWDED_SIDE_SECONDS = 0.8
-"""Lags of the crop's size. Beside others it would otherwise swell to take in two people."""
-
-HOLD_SECONDS = 0.4
-"""How long someone who is lost, and not behind another, is still reported."""
+AWAITED_SECONDS = 0.7
+"""How long the detector looks out for someone who is lost."""
 
 
 class Tracker:
@@ -47,28 +46,67 @@ class Tracker:
         self._ids = actor_ids or itertools.count(1)
         self.tracks: list[Track] = []
         self.unfollowed = 0
+        self.crowded = False
+
+    @property
+    def followed(self) -> list[Track]:
+        """Those whose pose is being measured."""
+        return [track for track in self.tracks if track.state is State.FOLLOWED]
+
+    @property
+    def reported(self) -> list[Track]:
+        """Those who are followed, were until just now, or are hidden behind another."""
+        return [t for t in self.tracks if t.state not in (State.PASSING, State.LOST)]
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether everyone is followed, confirmed and clear of the others."""
+        return not self.crowded and all(
+            track.state is State.FOLLOWED and not track.unconfirmed for track in self.tracks
+        )
+
+    def is_urgent(self, stamp: float) -> bool:
+        """Tell whether the detector is needed now: someone has just gone, or walks among others."""
+        return any(
+            self.crowded and t.walks
+            if t.state is State.FOLLOWED
+            else t.state is State.PASSING or stamp - t.seen < AWAITED_SECONDS
+            for t in self.tracks
+        )
+
+    def pause(self, seconds: float) -> None:
+        """Take it that nothing moved for so long, as in a simulator that stood still."""
+        for track in self.tracks:
+            track.seen += seconds
 
     def follow(self, frame: Picture, settings: TubeSettings) -> None:
         """Measure everyone's pose where they are expected."""
-        stamp = frame.stamp
-        self.tracks = [t for t in self.tracks if not t.is_gone(stamp, settings.occlusion_time)]
-        sought = [t for t in self.reported(stamp) if t.unconfirmed < UNCONFIRMED_LIMIT]
-        in_view = [t for t in sought if not t.lost]
-        resting = [t for t in in_view if t.may_rest(frame, settings.pose_interval)]
-        sought = [t for t in sought if t not in resting]
-        crops = [t.next_crop(stamp, [o.pose for o in in_view if o is not t]) for t in sought]
+        stamp, followed = frame.stamp, self.followed
+        resting = [
+            t
+            for t in (followed if settings.pose_interval else ())
+            if stamp - t.seen < LONGEST_REST and is_unchanged(frame, t.pose, t.look)
+        ]
+        due = [t for t in self.tracks if t.state is not State.LOST and t not in resting]
+        crops = [
+            t.next_crop(stamp, [other.pose for other in followed if other is not t])
+            for t in due
+            # Where someone is behind another, the network would make up a pose on that other.
+            if t in followed or not any(hides(other.pose, t.expected(stamp)) for other in followed)
+        ]
         poses = measure_poses(self._network, frame, crops)
-        doubts = list(map(_doubt, sought, crops, poses))
-        taken = [t.pose for t in resting]
-        # When two crops land on one person, the track that it suits better keeps them.
-        for i in np.argsort(doubts):
-            if math.isinf(doubts[i]) or any(_same_person(poses[i], other) for other in taken):
-                sought[i].lost = True
-            else:
-                lag = CROWDED_SIDE_SECONDS if crops[i].neighbours else SIDE_SECONDS
-                sought[i].accept(poses[i], stamp, lag)
-                taken.append(poses[i])
-        self._check_clothes(stamp, settings.pose_interval)
+        present = [pose for pose in poses if pose.presence >= PRESENT and area(pose.box) > 0]
+        unseen = self._give_out(frame, present, due, [track.pose for track in resting])[1]
+        in_view = [track.pose for track in self.followed if track not in unseen]
+        for track in unseen:
+            track.state = _state_while_unseen(track, in_view, stamp)
+        # Someone who may be behind another is waited for twice as long.
+        self.tracks = [
+            t
+            for t in self.tracks
+            if t.state is State.FOLLOWED
+            or stamp - t.seen <= settings.occlusion_time * (1 + (t.state is not State.LOST))
+        ]
 
     def merge(
         self, frame: Picture, found: Detections, then: Mapping[int, Floats], settings: TubeSettings
@@ -81,151 +119,109 @@ class Tracker:
             then: By id, the boxes of those who were followed in the detector's frame.
             settings: For the threshold and the limit on actors.
         """
-        checked = [t for t in self.tracks if t.actor_id in then and not t.lost]
-        boxes = np.array([then[t.actor_id] for t in checked]).reshape(-1, 4)
-        pairs = assign(1 - iou(boxes[:, None], found.boxes[None]), 1 - CONFIRMING_IOU)
-        confirmed = {checked[row].actor_id for row in pairs}
-        unexplained = [
-            box
-            for index, box in enumerate(found.boxes)
-            if index not in pairs.values() and found.scores[index] >= settings.detection_threshold
+        before = len(self.followed)
+        checked = [track for track in self.followed if track.actor_id in then]
+        boxes = np.reshape([then[track.actor_id] for track in checked], (-1, 1, 4))
+        pairs = assign(1 - iou(boxes, found.boxes), 1 - CONFIRMING_IOU)
+        doubted = [track for row, track in enumerate(checked) if row not in pairs]
+        known = [track for track in self.followed if track not in doubted]
+        awaited = [track for track in self.tracks if track not in known]
+
+        # Someone who is half hidden scores low, so a box counts wherever somebody is expected.
+        sure = found.scores >= settings.detection_threshold
+        places = np.reshape([track.expected(frame.stamp).box for track in awaited], (-1, 1, 4))
+        wanted = sure | (iou(places, found.boxes) > NEAR_BOX_IOU).any(axis=0)
+        wanted[list(pairs.values())] = False
+        taken = [track.pose for track in known]
+        poses: list[Pose] = []
+        for box in self._nearest(list(found.boxes[wanted]), taken, settings.max_actors):
+            others = [pose for pose in taken if iou(pose.box, box) < SAME_BOX_IOU]
+            poses += filter(None, [find_pose(self._network, frame, box, others)])
+        strangers, unfound = self._give_out(frame, poses, awaited, taken)
+
+        for track in self.followed:
+            track.unconfirmed = track.unconfirmed + 1 if track in unfound else 0
+            if track.unconfirmed >= UNCONFIRMED_LIMIT * (1 + self.crowded):
+                track.state = State.LOST
+        for pose in strangers:
+            if (iou(found.boxes[sure], pose.box) > SAME_BOX_IOU).any():
+                self._start(pose, frame.stamp, unfound)
+        ranked = sorted(
+            self.tracks, key=lambda t: (t.state is State.LOST, -extent(t.pose.box).max())
+        )
+        self.tracks = sorted(ranked[: settings.max_actors], key=lambda track: track.actor_id)
+        return len(self.followed) > before
+
+    def _start(self, pose: Pose, stamp: float, unfound: Sequence[Track]) -> None:
+        """Start a track, unless the pose may be of people who are known."""
+        there = [track for track in unfound if _same_box(track.expected(stamp), pose)]
+        awaited = any(track.state is not State.LOST and track.is_known for track in there)
+        for track in self.followed:
+            # Two people in a hug give poses that are neither's.
+            mixed = track.is_entangled(stamp) and touches(track.pose, pose)
+            # Someone who is half hidden seems to wear another's clothes.
+            disguised = awaited and track not in there and overlaps(pose, track.pose)
+            if mixed or disguised or hides(pose, track.pose):
+                return
+        for track in there:  # The detector sees one person there, and it is this one.
+            track.state = State.LOST
+        self.tracks.append(Track(next(self._ids), pose, stamp, pose.crop.side, pose.colours))
+
+    def _give_out(
+        self, frame: Picture, poses: Sequence[Pose], tracks: Sequence[Track], taken: Sequence[Pose]
+    ) -> tuple[list[Pose], list[Track]]:
+        """Give the poses to the tracks at the least cost, and return what is left of both.
+
+        A pose is dropped if one in front, or one that is `taken`, hides it.
+        """
+        costs = np.reshape(
+            [track.cost(pose, frame.stamp) for pose in poses for track in tracks],
+            (len(poses), len(tracks)),
+        )
+        # From the front back. Where two stand level, the one that suits its track better is first.
+        order = [
+            (best >= GATE, best / GATE * LEVEL * pose.crop.side - pose.box[3])
+            for pose, best in zip(poses, costs.min(axis=1, initial=GATE), strict=True)
         ]
-        candidates = self._nearest(unexplained, settings.max_actors)
-        strangers, confirmed = self._look_into(frame, candidates, checked, confirmed)
-        for track in self.tracks:
-            if track.actor_id in confirmed:
-                track.unconfirmed = 0
-            elif track in checked:
-                track.unconfirmed += 0.5 if self._covered(track, frame.stamp) else 1
-                track.lost = track.unconfirmed >= UNCONFIRMED_LIMIT
-        followed = sum(not t.lost for t in self.tracks)
-        missing = [
-            t
-            for t in self.tracks
-            if t.actor_id not in confirmed or t.walked_off_as(strangers, frame.stamp)
-        ]
-        self._place(strangers, missing, frame.stamp)
-        ranked = sorted(self.tracks, key=lambda t: (t.lost, -extent(t.pose.box).max()))
-        self.tracks = sorted(ranked[: settings.max_actors], key=lambda t: t.actor_id)
-        return sum(not t.lost for t in self.tracks) > followed
+        rows, shown = [], list(taken)
+        for row in sorted(range(len(poses)), key=order.__getitem__):
+            if not any(hides(other, poses[row]) for other in shown):
+                rows.append(row)
+                shown.append(poses[row])
+        pairs, clear = assign(costs[rows], GATE), stand_clear(shown)
+        self.crowded = not all(clear)
+        for index, column in pairs.items():
+            track, pose = tracks[column], poses[rows[index]]
+            track.accept(pose, frame, clear=clear[len(taken) + index])
+            if self.crowded and any(other is not pose and touches(other, pose) for other in shown):
+                track.touched = frame.stamp
+        return (
+            [poses[row] for index, row in enumerate(rows) if index not in pairs],
+            [track for column, track in enumerate(tracks) if column not in pairs.values()],
+        )
 
-    def reported(self, stamp: float) -> list[Track]:
-        """Return those who are followed, were until just now, or are hidden behind another."""
-        return [
-            t
-            for t in self.tracks
-            if not t.lost or stamp - t.motion.stamp <= HOLD_SECONDS or self._covered(t, stamp)
-        ]
-
-    def is_sure(self, stamp: float) -> bool:
-        """Tell whether everyone is followed, confirmed and clear of the others."""
-        return not any(t.lost or t.unconfirmed or t.crowded_at == stamp for t in self.tracks)
-
-    def _look_into(
-        self, frame: Picture, boxes: list[Floats], checked: list[Track], confirmed: set[int]
-    ) -> tuple[list[Pose], set[int]]:
-        """Return the poses of the strangers in these boxes, and all ids that are now confirmed."""
-        strangers: list[Pose] = []
-        for box in boxes:
-            known = [t.pose for t in checked if t.actor_id in confirmed]
-            others = [pose for pose in known if iou(pose.box, box) < CONFIRMING_IOU]
-            pose = find_pose(self._network, frame, box, others)
-            if pose is None or any(_same_person(pose, other) for other in strangers):
-                continue
-            twins = {t.actor_id for t in self.tracks if not t.lost and _same_person(pose, t.pose)}
-            confirmed = confirmed | twins
-            if not twins:
-                strangers.append(pose)
-        return strangers, confirmed
-
-    def _nearest(self, boxes: list[Floats], most: int) -> list[Floats]:
+    def _nearest(self, boxes: list[Floats], followed: list[Pose], most: int) -> list[Floats]:
         """Keep the boxes that would be among the `most` largest, with those already followed."""
-        followed = [t.pose.box for t in self.tracks if not t.lost]
-        sizes = sorted((extent(box).max() for box in followed + boxes), reverse=True)
+        sizes = sorted(
+            (extent(box).max() for box in [*(p.box for p in followed), *boxes]), reverse=True
+        )
         self.unfollowed = max(len(sizes) - most, 0)
         return [box for box in boxes if extent(box).max() >= sizes[:most][-1]]
 
-    def _place(self, strangers: list[Pose], missing: list[Track], stamp: float) -> None:
-        """Give each pose to a track that is lost or astray, or else to a new one."""
-        expected = np.array([t.motion.predict(stamp) for t in missing]).reshape(-1, 4)
-        cost = link_cost(expected, np.array([pose.box for pose in strangers]).reshape(-1, 4))
-        for row, track in enumerate(missing):
-            unseen = stamp - track.motion.stamp
-            clothes = np.array([track.unlikeness(pose) for pose in strangers])
-            # The longer someone is out of sight, the less their place says and the more clothes do.
-            cost[row] = cost[row] / (1 + unseen) + 0.6 * clothes
-        pairs = assign(cost.T, LINK_LIMIT + 0.2)
-        established = [t for t in self.tracks if not t.lost]
-        for index, pose in enumerate(strangers):
-            if index in pairs:
-                track = missing[pairs[index]]
-                track.accept(pose, stamp, SIDE_SECONDS)
-                track.side, track.unconfirmed = pose.crop.side, 0
-            elif pose.presence > 0.5 and not any(_is_part_of(pose, t) for t in established):
-                motion = BoxMotion(pose.box, stamp)
-                self.tracks.append(
-                    Track(next(self._ids), pose, motion, pose.colours, pose.crop.side)
-                )
 
-    def _covered(self, track: Track, stamp: float) -> bool:
-        return any(
-            other is not track
-            and stamp - other.motion.stamp <= HOLD_SECONDS
-            and share_inside(track.pose.box, other.pose.box) > 0.35
-            for other in self.tracks
-        )
-
-    def _check_clothes(self, stamp: float, interval: float) -> None:
-        """Learn the colours of those who stand clear, and undo swaps between those who did not."""
-        for track in self.tracks:
-            if self._covered(track, stamp):
-                track.crowded_at = stamp
-            elif not track.lost and stamp - track.crowded_at > PARTING_SECONDS:
-                gain = max(interval, 1 / 30) / COLOUR_SECONDS
-                track.usual_colours = (1 - gain) * track.usual_colours + gain * track.pose.colours
-        for first, second in itertools.combinations(self.tracks, 2):
-            if first.lost and second.lost:
-                continue
-            if iou(first.pose.box, second.pose.box) == 0 and (
-                stamp - min(first.crowded_at, second.crowded_at) > PARTING_SECONDS
-            ):
-                continue
-            kept = first.unlikeness(first.pose) + second.unlikeness(second.pose)
-            swapped = first.unlikeness(second.pose) + second.unlikeness(first.pose)
-            if plainly_less(swapped, kept):
-                first.actor_id, second.actor_id = second.actor_id, first.actor_id
-                first.usual_colours, second.usual_colours = (
-                    second.usual_colours,
-                    first.usual_colours,
-                )
+def _state_while_unseen(track: Track, in_view: Sequence[Pose], stamp: float) -> State:
+    expected = track.pose.moved(track.shift(stamp))
+    in_the_way = any(overlaps(expected, other) for other in in_view)
+    if in_the_way:
+        track.covered = stamp
+    if any(touches(other, track.pose) for other in in_view):
+        track.touched = stamp
+    if stamp - track.seen <= MISSED_SECONDS:
+        return State.MISSED
+    if track.is_known and ((in_the_way and not track.walks) or track.is_entangled(stamp)):
+        return State.HIDDEN
+    return State.PASSING if stamp - track.covered <= MISSED_SECONDS else State.LOST
 
 
-def _doubt(track: Track, crop: Crop, pose: Pose) -> float:
-    """Return how badly a pose suits a track, which is infinite if it cannot be theirs."""
-    growth = abs(math.log(pose.crop.side / crop.side))
-    unlikeness = track.unlikeness(pose)
-    if pose.presence < PRESENT or growth > 0.5 or area(pose.box) <= 0:
-        return math.inf
-    if track.lost and unlikeness > 1:
-        return math.inf
-    jump = _trunk_distance(pose, track.pose)
-    if crop.neighbours and (growth > 0.25 or unlikeness > 1.3 or jump > 0.09):
-        return math.inf
-    return unlikeness + 10 * jump + 0.3 * track.lost
-
-
-def _is_part_of(pose: Pose, track: Track) -> bool:
-    """Tell a second box on someone who is followed, such as on a raised leg, from a newcomer."""
-    inside = share_inside(pose.box, track.pose.box)
-    return bool(inside > 0.3 and track.unlikeness(pose) < 1 + 2 * inside)
-
-
-def _trunk_distance(first: Pose, second: Pose) -> float:
-    # Means, because left and right are often mixed up from the side.
-    offsets = first.keypoints[TRUNK, :2] - second.keypoints[TRUNK, :2]
-    parts = np.array([offsets[0], offsets[1:3].mean(axis=0), offsets[3:].mean(axis=0)])
-    return float(np.linalg.norm(parts, axis=1).mean()) / max(first.crop.side, second.crop.side)
-
-
-def _same_person(first: Pose, second: Pose) -> bool:
-    return _trunk_distance(first, second) < SAME_TRUNK
+def _same_box(first: Pose, second: Pose) -> bool:
+    return bool(iou(first.box, second.box) > SAME_BOX_IOU)

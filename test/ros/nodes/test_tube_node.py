@@ -1,5 +1,6 @@
 """The tube node as a process of its own, fed over DDS."""
 
+import itertools
 import signal
 import time
 from array import array
@@ -15,8 +16,11 @@ from lifecycle_msgs.msg import Transition
 from rclpy.qos import ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 
 from action_understanding.msg import TubeArray
+from action_understanding.ros.outputs.conversion import image_message
+from action_understanding.ros.runtime.clock import to_stamp
 
 pytestmark = pytest.mark.usefixtures("networks")
 
@@ -108,8 +112,10 @@ def test_it_finds_out_that_a_topic_is_compressed(graph):
     results = graph.record(TubeArray, "action_tubes")
     graph.start("tube_node")
     graph.until(lambda: graph.health("tube_node"))
-    jpeg = array("B", cv2.imencode(".jpg", np.zeros((30, 50, 3), np.uint8))[1].tobytes())
-    graph.stream(graph.publisher(CompressedImage, "image"), lambda: CompressedImage(data=jpeg))
+    pictures = (np.full((30, 50, 3), level, np.uint8) for level in (0, 9))
+    jpegs = itertools.cycle(array("B", cv2.imencode(".jpg", p)[1].tobytes()) for p in pictures)
+    publisher = graph.publisher(CompressedImage, "image")
+    graph.stream(publisher, lambda: CompressedImage(data=next(jpegs)))
     assert graph.until(lambda: results)[0].width == 50
 
 
@@ -248,3 +254,20 @@ def test_ctrl_c_twice_exits_quietly(graph, camera):
     time.sleep(0.1)
     assert node.end() == 0
     assert "Traceback" not in node.output
+
+
+def test_a_frozen_picture_counts_as_stopped_until_anything_moves(graph, two_people):
+    results, picture = graph.record(TubeArray, "action_tubes"), two_people.copy()
+    graph.start("tube_node")
+    stop = graph.film(picture)
+    before = graph.until(lambda: results and len(results[-1].actors) == 2 and results[-1])
+    stop()
+    publisher = graph.publisher(Image, "image")
+    graph.stream(publisher, lambda: image_message(picture, Header(stamp=to_stamp(time.time_ns()))))
+    graph.until(lambda: "is frozen" in graph.health("tube_node").get("message", ""))
+    assert graph.health("tube_node")["level"] == DiagnosticStatus.ERROR
+
+    count = len(results)
+    picture[200:208, 316:324] ^= 128
+    (first, *_) = graph.until(lambda: results[count:])
+    assert [a.actor_id for a in first.actors] == [a.actor_id for a in before.actors]

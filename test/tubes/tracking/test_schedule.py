@@ -13,7 +13,7 @@ def detections(block_at, boxes=NO_BOXES, seconds=9, sure=True):
         image = np.zeros((240, 320, 3), np.uint8)
         if (x := block_at(stamp)) is not None:
             image[60:200, x : x + 30] = 200
-        if schedule.due(Picture(image, stamp), boxes, 1.0, someone_lost=False, sure=sure):
+        if schedule.due(Picture(image, stamp), boxes, 1.0, urgent=False, sure=sure):
             stamps.append(stamp)
     return stamps
 
@@ -36,4 +36,6 @@ def test_a_doubtful_track_is_checked_every_interval():
 
 
 def test_endless_movement_does_not_keep_the_detector_busy():
-    assert len(detections(lambda stamp: int(stamp * 170) % 280)) <= 12
+    stamps = detections(lambda stamp: int(stamp * 170) % 280)
+    assert sum(stamp < 2 for stamp in stamps) <= 9
+    assert np.diff([stamp for stamp in stamps if stamp >= 2]).min() > 0.99

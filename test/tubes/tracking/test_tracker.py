@@ -75,10 +75,10 @@ class World:
             self.tracker.follow(picture, self.settings)
             if self.frames % 3 == 0:
                 found = Detections(boxes, np.full(len(boxes), 0.99))
-                then = {t.actor_id: t.pose.box for t in self.tracker.tracks if not t.lost}
+                then = {t.actor_id: t.pose.box for t in self.tracker.followed}
                 self.tracker.merge(picture, found, then, self.settings)
             self.frames += 1
-        reported = self.tracker.reported(picture.stamp)
+        reported = self.tracker.reported
         return {t.actor_id: round(float(t.pose.keypoints[11:13, 0].mean())) for t in reported}
 
 
@@ -131,3 +131,10 @@ def test_past_the_limit_the_largest_are_followed_and_the_rest_counted():
     world = World(TubeSettings(max_actors=2))
     seen = world.show(Person(100, RED, 70), Person(300, BLUE), Person(500, GREEN), seconds=1)
     assert (sorted(seen.values()), world.tracker.unfollowed) == ([300, 500], 1)
+
+
+def test_someone_who_stands_behind_a_passer_by_is_reported_throughout():
+    world, standing = World(), Person(300, BLUE, 80)
+    world.show(standing, seconds=1)
+    for x in range(100, 501, 5):
+        assert world.show(Person(x, RED), standing)[1] == 300
