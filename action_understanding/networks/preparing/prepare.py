@@ -137,7 +137,8 @@ def _export(name: NetworkName, folder: Path) -> None:
         raise
     except Exception as error:  # It can come from anywhere in three libraries.
         raise _blame(name, error) from error
-    openvino.save_model(model, folder / name.compiled().name)
+    # Half the bytes are enough for boxes, but would move keypoints.
+    openvino.save_model(model, folder / name.compiled().name, name.role in ("detector", "backbone"))
     if quantise(model, load_file(RANGES)):
         integer = folder / name.compiled(integer=True).name
         openvino.save_model(model, integer, compress_to_fp16=False)
