@@ -173,7 +173,9 @@ class Graph:
         """Stream a still scene, and return the function that stops that."""
         return self.stream(
             self.publisher(Image, topic),
-            lambda: image_message(picture ^ next(FLICKER), Header(stamp=to_stamp(time.time_ns()))),
+            lambda: image_message(
+                picture ^ next(FLICKER), Header(stamp=to_stamp(time.time_ns()), frame_id="eye")
+            ),
         )
 
     def call(self, kind, name, **request):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import bisect
 import math
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -131,7 +130,7 @@ def _with_lead_in(recording: Recording) -> list[Tubes]:
         return recording.tubes
     stamps = np.array([tubes.stamp for tubes in opening])
     later = [tubes for tubes in recording.tubes if tubes.stamp >= stamps[0]]
-    random = np.random.default_rng(zlib.crc32(recording.source.name.encode()))
+    random = np.random.default_rng([len(later), len(opening)])  # The same under any file name.
     pace = length / (len(opening) - 1)
     count = len(recording.tubes) - len(later) + int(random.uniform(0, LONGEST_LEAD_IN) / pace)
     back = np.arange(count, 0, -1) * pace
