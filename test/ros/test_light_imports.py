@@ -8,8 +8,8 @@ import pytest
     ("modules", "unwanted"),
     [
         ("msg action ros.client", "torch transformers openvino cv2 scipy av"),
-        ("ros.progress_node ros.intent_node", "torch transformers openvino"),
-        ("ros.graph", "torch transformers"),
+        ("ros.nodes.progress_node ros.nodes.intent_node", "torch transformers openvino"),
+        ("ros.nodes.graph", "torch transformers"),
         ("cli.demo cli.nodes", "rclpy numpy"),
     ],
 )
