@@ -24,7 +24,7 @@ needs_vision_msgs = pytest.mark.skipif(
 )
 
 # Middle and size of the two people, in their picture as a camera lying on its side gives it.
-LEFT_PERSON, RIGHT_PERSON = (250, 530, 380, 120), (250, 110, 380, 120)
+LEFT_PERSON, RIGHT_PERSON = (243, 578, 320, 88), (248, 66, 300, 72)
 
 
 def detection(box, class_id="person", score=0.9):
@@ -88,7 +88,7 @@ def test_another_detector_says_who_is_followed_and_gets_its_box_back(graph, two_
     assert 0.5 < person.results[0].hypothesis.score <= 1
     box = person.bbox
     returned = (box.center.position.x, box.center.position.y, box.size_x, box.size_y)
-    assert returned == pytest.approx(LEFT_PERSON, abs=60)
+    assert returned == pytest.approx(LEFT_PERSON, abs=40)
 
     found.append(detection(RIGHT_PERSON, class_id="0"))
     graph.until(lambda: len(tubes[-1].actors) == 2)
