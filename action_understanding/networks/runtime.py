@@ -9,15 +9,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 from action_understanding.errors import ModelError, SettingError, one_line
 from action_understanding.networks.catalogue import NetworkName, Role
 from action_understanding.networks.known_answer import TOLERANCE, answer_of, deviation, load_answer
 from action_understanding.networks.network import Network
-
-if TYPE_CHECKING:
-    pass
 
 logger = logging.getLogger(__name__)
 
