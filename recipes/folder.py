@@ -16,10 +16,14 @@ ROOT = Path(__file__).parents[1]
 
 
 def figure_parser(description: str | None, name: str) -> argparse.ArgumentParser:
-    """Return a parser with `--data` and `--out`."""
+    """Return a parser with `--data`, `--public` and `--out`."""
     parser = argparse.ArgumentParser(description=description)
     data = os.environ.get("ACTION_UNDERSTANDING_DATA", ROOT.parent / "shared" / "data")
     parser.add_argument("--data", type=Path, default=Path(data), help="the data sets' folder")
+    public = os.environ.get("ACTION_UNDERSTANDING_PUBLIC", ROOT / "build" / "public")
+    parser.add_argument(
+        "--public", type=Path, default=Path(public), help="holds the cloned data repositories"
+    )
     parser.add_argument("--out", type=Path, default=ROOT / "build" / "figures" / name)
     return parser
 

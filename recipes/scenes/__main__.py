@@ -17,6 +17,7 @@ from action_understanding.data.workers import usable_cores
 from recipes.folder import figure_parser
 from recipes.scenes.clip import render_scene
 from recipes.scenes.dice import SPLITS
+from recipes.scenes.people.mimes import FOLDER
 from recipes.scenes.people.recorded import ARCHIVES
 from recipes.scenes.truth import write_table
 
@@ -34,6 +35,8 @@ def parse_arguments() -> argparse.Namespace:
     for archive in (arguments.skeletons / name for name in ARCHIVES):
         if not archive.is_file():
             parser.error(f"{archive} is missing: name the data sets' folder with --data")
+    if not (arguments.public / FOLDER).is_dir():
+        parser.error(f"{arguments.public / FOLDER} is missing: name its folder with --public")
     if any(not c.name.startswith(arguments.split) for c in arguments.out.glob("clips/[!.]*.mp4")):
         parser.error(f"{arguments.out} holds other clips: give each split a folder of its own")
     return arguments
@@ -41,7 +44,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    options = {name: getattr(arguments, name) for name in ("out", "split", "skeletons", "depth")}
+    names = ("out", "split", "skeletons", "public", "depth")
+    options = {name: getattr(arguments, name) for name in names}
     with ProcessPoolExecutor(usable_cores(), multiprocessing.get_context("spawn")) as pool:
         done = pool.map(partial(render_scene, **options), range(arguments.count))
         for _ in tqdm(done, "Scenes", arguments.count, disable=None):

@@ -35,13 +35,16 @@ def frame(dice: Dice, points: Array, distance: float, height: float, degrees: fl
 
 
 def move(dice: Dice, camera: Camera, times: Array, settled: float) -> Iterator[Camera]:
-    """Yield each frame's camera, swaying, and perhaps panning until the time `settled`."""
+    """Yield each frame's camera, swaying, and perhaps panning or driving up until `settled`."""
     x, y, z = np.subtract(camera.target, camera.position)
     sway = dice.between(0.004, 0.022)
     pan = dice.around(0.22) * dice.chance(0.5) * (1 - ease(times, -0.5, settled))
     yaws = math.atan2(x, y) + dice.drift(times, sway, 0.7) + pan
     pitches = math.asin(z) + dice.drift(times, sway, 0.9)
-    return (_aim(camera, yaw, pitch) for yaw, pitch in zip(yaws, pitches, strict=True))
+    behind = dice.between(0.3, 1.2) * dice.chance(0.35) * (1 - ease(times, -1.5, settled + 0.5))
+    for yaw, pitch, metres in zip(yaws, pitches, behind, strict=True):
+        across, along, height = camera.position
+        yield _aim(replace(camera, position=(across, along - metres, height)), yaw, pitch)
 
 
 def _middle(values: Array) -> float:

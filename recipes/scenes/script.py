@@ -18,25 +18,30 @@ from recipes.scenes.people.limbs import OUTWARD, Side
 from recipes.scenes.people.performer import Performance, Performer
 from recipes.scenes.people.reaches import Reach, answer, draw_reach, meeting_height, reach_out
 from recipes.scenes.people.recorded import Library
+from recipes.scenes.people.signals import SIGNALS, follow, sign
 
 RATE = 15
-SHORTEST, LONGEST, REST = 3.5, 7.5, 0.6
+SHORTEST, LONGEST, REST = 3.0, 8.0, 0.5
 
 MIX = {
     "robot": {
-        "handshake": 11, "handshake_wait": 2, "handshake_twice": 1, "high_five": 6, "hand_over": 8,
-        "wave": 3, "pick_up": 2, "sit_down": 2, "stand_up": 2, "abandoned": 3,
-        "scratch_head": 2, "check_phone": 3, "check_watch": 2, "fold_arms": 2, "hands_on_hips": 1,
-        "talk": 3, "fidget": 6, "carry": 2, "walk_past": 3, "walk_up": 2,
+        "handshake": 9, "handshake_mimed": 3, "handshake_unmet": 8, "handshake_twice": 1,
+        "high_five": 4, "hand_over": 4, "hand_over_unmet": 4, "abandoned": 2,
+        "wave": 4, "stop": 5, "beckon": 4, "point": 3, "pick_up": 1, "sit_down": 1, "stand_up": 1,
+        "scratch_head": 1, "check_phone": 2, "check_watch": 1, "fold_arms": 1, "hands_on_hips": 1,
+        "talk": 3, "fidget": 4, "carry": 3, "sign": 6, "mime": 7, "walk_past": 2, "walk_up": 2,
     },
     "side": {
-        "handshake": 2, "handshake_walk": 4, "high_five": 2, "hand_over": 2,
-        "walk_up": 2, "walk_past": 1, "talk": 1,
+        "handshake": 2, "handshake_walk": 3, "high_five": 2, "hand_over": 3,
+        "walk_up": 1, "walk_past": 1, "talk": 1,
     },
 }  # fmt: skip
 """How often each kind comes in one round of scenes."""
 
 WHOLE_BODY = ("pick_up", "sit_down", "stand_up")
+ARMLESS = ("handshake_mimed", "handshake_twice")
+"""Handshakes that are shaken in the air."""
+
 EVENTS = {"handshake": ("contact", "release"), "high_five": ("contact",), "hand_over": ("contact",)}
 
 
@@ -48,6 +53,7 @@ class Scene:
         people: The main person first. The first `actors` of them perform `action`.
         reaches: The times of each performance, or of the abandoned reach or look-alike.
         motion: The recordings that drove it.
+        holds: Until when the main person has something in their acting hand.
     """
 
     view: str
@@ -61,6 +67,7 @@ class Scene:
     cameras: list[Camera] = field(default_factory=list)
     motion: list[str] = field(default_factory=list)
     robot_arm: bool = False
+    holds: float = 0.0
 
 
 def kind_of(index: int) -> tuple[str, str]:
@@ -82,17 +89,21 @@ class Script:
     ) -> None:
         self._dice, self._library, self._kind = dice, library, kind
         self._scene = Scene(view, kind, "+".join(sorted(person.name for person in pair)))
-        self._move = "handshake" if kind.startswith(("handshake", "abandoned")) else kind
-        if kind not in ("abandoned", "walk_past", "walk_up", *gestures.LOOK_ALIKES):
+        offers = (name for name in EVENTS if kind.startswith(name))
+        self._move = next(offers, "handshake" if kind == "abandoned" else kind)
+        if kind != "abandoned" and self._move in (*EVENTS, *SIGNALS, *WHOLE_BODY):
             self._scene.action = self._move
+        mimes = library.mimes.get(kind)
+        self._mime = dice.pick(mimes) if mimes and (kind == "mime" or dice.chance(0.4)) else None
         reaches = self._draw_times()
         while reaches[-1].end > LONGEST - REST:
             reaches = self._draw_times()
         self._scene.reaches, self._reach = reaches, reaches[0]
         self._scene.motion = [reach.recorded.source for reach in reaches if reach.recorded]
+        self._scene.motion += [self._mime.source] if self._mime else []
         seconds = np.clip(reaches[-1].end + REST + dice.between(0.07, 0.3), SHORTEST, LONGEST)
         self._times = np.arange(math.ceil(seconds * RATE)) / RATE
-        side: Side = "L" if dice.chance(0.3 if self._move == "handshake" else 0.45) else "R"
+        side: Side = "L" if dice.chance(0.25 if self._move == "handshake" else 0.45) else "R"
         self._main, self._other = (Performer(person, dice, self._times, side) for person in pair)
 
     def stage(self) -> Scene:
@@ -105,9 +116,12 @@ class Script:
 
     def _draw_times(self) -> list[Reach]:
         dice, kind = self._dice, self._kind
-        start = dice.between(1.2 if kind == "handshake_walk" else 0.7, 1.7)
+        start = dice.between(1.2 if kind == "handshake_walk" else 0.6, 1.4)
+        if self._mime:
+            end = start + float(self._mime.times[-1])
+            return [Reach(start, start + 0.25, start + 0.25, end - 0.4, end)]
         if self._move not in EVENTS:
-            rise, hold, fall = (dice.style(0.45, 0.9), dice.style(0.6, 1.8), dice.style(0.5, 0.9))
+            rise, hold, fall = (dice.style(0.35, 0.9), dice.style(0.7, 2.0), dice.style(0.5, 0.9))
             if kind == "pick_up":
                 rise, hold, fall = rise + 0.4, hold / 6, fall + 0.4
             elif kind in ("sit_down", "stand_up"):
@@ -120,12 +134,15 @@ class Script:
 
         recordings = self._library.reaches.get(self._move)
         recorded = dice.pick(recordings) if recordings and dice.chance(0.4) else None
-        wait = 0.0 if kind == "high_five" else dice.between(0, 0.12)
-        if kind == "handshake_wait":
-            wait = dice.between(1, 2)
-        elif kind == "hand_over" and dice.chance(0.3):
+        wait = dice.between(0, 0.12) * (kind != "high_five")
+        if self._scene.view == "robot":
+            # A robot's arm sets off only once the hand is out.
+            wait = dice.between(0, 0.6) if kind in ARMLESS else 0.6 + 2.6 * dice.between(0, 1) ** 2
+        elif kind != "high_five" and dice.chance(0.3):
             wait = dice.between(0.2, 1.0)
         reach = draw_reach(dice, self._move, start, wait, recorded)
+        if kind.endswith("unmet") or (self._scene.view, kind) == ("robot", "high_five"):
+            return [reach.untouched()]
         if kind == "abandoned":
             extent = dice.style(0.45, 0.95)
             top = start + (reach.arrival - start) * extent
@@ -171,7 +188,9 @@ class Script:
         if kind == "walk_past":
             who.heading = dice.pick((0, math.pi)) + dice.around(0.8)
             who.walk_through(float(self._times.mean()), self._speed())
-        elif kind == "walk_up" or (kind not in ("sit_down", "stand_up") and dice.chance(0.4)):
+        elif kind not in (*WHOLE_BODY, "walk_up") and who.arm_length > 0.45 and dice.chance(0.1):
+            self._add_seat(gestures.stay_seated(who))
+        elif kind == "walk_up" or (kind not in ("sit_down", "stand_up") and dice.chance(0.35)):
             who.walk_up(self._arrival(), self._speed())
         self._act_alone(askew)
         main = who.perform()
@@ -183,24 +202,37 @@ class Script:
         if kind == "walk_past":
             heads = hands = main.head[[len(weight) // 2]]
         points = np.vstack([heads + 0.12 * UP, hands - 0.04 * UP, hands + 0.06 * UP])
-        distance = 0.5 + dice.between(0, 1) ** 1.4
+        distance = 0.5 + 1.2 * dice.between(0, 1) ** 1.3
         if kind == "walk_past":
             distance = dice.between(1.1, 2.2)
-        elif kind in (*WHOLE_BODY, "wave"):
-            distance = dice.between(1, 3)
+        elif kind in WHOLE_BODY or (self._move not in EVENTS and dice.chance(0.25)):
+            distance = dice.between(1.2, 4)
         elif dice.chance(0.8):
             # Look-alikes are framed as for a handshake, or the framing would give them away.
-            points = np.vstack([points, who.place + turn(UP, who.heading) @ [0.42, 0, 1.0]])
-        camera = framing.frame(dice, points, distance, dice.between(1, 1.6), dice.between(65, 100))
+            points = np.vstack(
+                [points, who.place + turn(UP, who.heading) @ [0.42, 0, who.shoulder_height - 0.35]]
+            )
+        camera = framing.frame(
+            dice, points, distance, dice.between(0.9, 1.6), dice.between(55, 100)
+        )
         self._film(camera, moving=dice.chance(0.45))
         self._add_robot_and_objects(main, camera)
-        if dice.chance(0.15):
-            other, bearing = self._other, dice.pick((-1, 1)) * dice.between(0.45, 0.65)
+        if kind != "walk_past" and dice.chance(0.3):
+            scene.people.append(self._companion(camera))
+
+    def _companion(self, camera: Camera) -> Performance:
+        """Return someone who stands at the main person's side, or further off."""
+        dice, other, side = self._dice, self._other, self._dice.pick((-1, 1))
+        other.place = np.array([side * dice.between(0.55, 0.9), dice.between(-0.2, 0.5), 0])
+        other.heading = dice.around(0.6) - math.pi / 2
+        if dice.chance(0.3):
             away = dice.between(1.2, 2.4) - camera.position[1]
+            bearing = side * dice.between(0.45, 0.65)
             other.place = camera.position * LEFT + turn(UP, bearing) @ (away * LEFT)
-            other.heading = dice.around(1.3) - math.pi / 2
+            other.heading += dice.around(0.8)
+        if dice.chance(0.4):
             self._chat(other, dice.between(-1, 4))
-            scene.people.append(other.perform())
+        return other.perform()
 
     def _act_alone(self, askew: float) -> None:
         dice, who, kind, reach = self._dice, self._main, self._kind, self._reach
@@ -213,30 +245,38 @@ class Script:
             for each in self._scene.reaches:
                 shake, bearing = self._shake(each), -askew * dice.between(0.2, 0.8)
                 reach_out(who, self._move, each, height, shake, outward=outward, bearing=bearing)
-        elif kind == "wave":
-            gestures.wave(who, reach.weight(self._times))
+        elif self._mime:
+            follow(who, reach.weight(self._times), self._mime, reach.start, kind)
+        elif kind in SIGNALS:
+            who.gestures.append(SIGNALS[kind](who, reach.weight(self._times)))
+        elif kind == "sign":
+            sign(who, reach.weight(self._times))
         elif kind == "pick_up":
             gestures.pick_up(who, reach)
         elif kind in ("sit_down", "stand_up"):
             done = replace(reach, release=LONGEST, end=LONGEST + 1).weight(self._times)
-            seat = gestures.sit(who, done if kind == "sit_down" else 1 - done)
-            behind = turn(UP, who.heading) @ (-(gestures.SEAT_BEHIND + 0.04) * FORWARD)
-            foot = np.tile(behind, (len(done), 1))
-            stool = rod(foot, foot + seat * UP, (0.2, 0.2), dice.colour(40, 190, 40))
-            self._scene.props.append(stool)
+            self._add_seat(gestures.sit(who, done if kind == "sit_down" else 1 - done))
         elif kind in gestures.LOOK_ALIKES:
             gestures.LOOK_ALIKES[kind](who, reach.weight(self._times))
+
+    def _add_seat(self, height: float) -> None:
+        behind = turn(UP, self._main.heading) @ (-(gestures.SEAT_BEHIND + 0.04) * FORWARD)
+        foot = np.tile(behind, (len(self._times), 1))
+        colour = self._dice.colour(40, 190, 40)
+        self._scene.props.append(rod(foot, foot + height * UP, (0.2, 0.2), colour))
 
     def _add_robot_and_objects(self, main: Performance, camera: Camera) -> None:
         dice, scene, times = self._dice, self._scene, self._times
         touch = round(self._reach.contact * RATE)
-        if self._kind == "check_phone":
-            scene.props.append(small_object(main.palm + 0.03 * UP, 0.12, (25, 25, 30)))
-        elif self._kind == "pick_up":
+        keeps = self._kind in ("check_phone", "carry", "hand_over_unmet")
+        if self._kind == "pick_up":
             self._add_object(main.palm[touch], main.palm)
-        elif self._kind == "carry":
+        elif keeps or (self._kind in ("fidget", "talk") and dice.chance(0.3)):
             self._add_object(main.palm, main.palm)
-        if scene.action not in EVENTS or (scene.action != "hand_over" and dice.chance(0.2)):
+            scene.holds = LONGEST
+        if scene.action not in EVENTS or self._kind in ARMLESS:
+            return
+        if not self._reach.touched and dice.chance(0.7):
             return
         scene.robot_arm = True
         elbow = camera.position + np.array([-0.2 * OUTWARD[main.side], -0.05, -0.55])
@@ -244,21 +284,23 @@ class Script:
         beside = {"handshake": -0.035 * OUTWARD[main.side] * FORWARD, "high_five": -0.04 * LEFT}
         offset = beside.get(scene.action, 0.09 * unit(elbow - main.palm[touch]))
         for reach in scene.reaches:
-            begin = reach.contact - dice.between(0.35, 0.6)
-            own = Reach(begin, reach.contact, reach.contact, reach.release, reach.release + 0.7)
+            begin = max(reach.contact - dice.between(0.35, 1.2), reach.arrival + 0.2)
+            there = reach.contact if reach.touched else min(begin + 0.4, reach.contact)
+            own = Reach(begin, there, there, reach.release, reach.release + 0.7)
+            own = own if reach.touched else replace(own, extent=dice.between(0.6, 0.9))
             clasped = np.clip(times, reach.contact, reach.release)
             met = np.column_stack([np.interp(clasped, times, axis) for axis in main.palm.T])
             palm = mix(palm, met + offset, own.weight(times))
         scene.props += robot_arm(elbow, palm, dice.colour(70, 240, 12))
-        if scene.action == "hand_over":
+        if self._kind == "hand_over":
             self._add_object(main.palm, palm - offset)
+            scene.holds = self._reach.contact
 
     def _add_object(self, before: Array, after: Array) -> None:
         """Add an object that changes hands at contact."""
-        taken = ease(self._times, self._reach.contact, self._reach.release)
+        taken = ease(self._times, self._reach.contact, self._reach.release + 1e-6)
         centre = mix(before, after, taken) + 0.03 * UP
-        size, colour = self._dice.between(0.06, 0.16), self._dice.colour(60, 200, 110)
-        self._scene.props.append(small_object(centre, size, colour))
+        self._scene.props.append(small_object(centre, self._dice))
 
     def _stage_side_view(self) -> None:
         dice, scene, kind, reach = self._dice, self._scene, self._kind, self._reach
@@ -289,6 +331,7 @@ class Script:
         scene.people = [who.perform() for who in both]
         if kind == "hand_over":
             self._add_object(scene.people[0].palm, scene.people[1].palm)
+            scene.holds = reach.contact
 
         moment = len(self._times) // 2 if kind == "walk_past" else round(reach.start * RATE)
         points = np.vstack([person.vertices[moment, ::20] for person in scene.people])

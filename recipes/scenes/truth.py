@@ -14,7 +14,7 @@ from recipes.scenes.people.performer import Performance
 from recipes.scenes.script import EVENTS, RATE, Scene
 
 _REGION = ("x1", "y1", "x2", "y2")
-_COLUMNS = ("source", "action", "start", "end", "contact", "release", *_REGION)
+_COLUMNS = ("source", "action", "start", "end", "offered", "contact", "release", *_REGION)
 _SHARED = ("group", "view", "kind")
 
 
@@ -29,11 +29,10 @@ def describe(scene: Scene) -> dict[str, Any]:
         "k": camera.matrix.ravel().round(3).tolist(),
         "motion": scene.motion,
         "robot_arm": scene.robot_arm,
+        "holds": round(scene.holds, 3),
         "labels": _labels(scene),
         **_track(scene, scene.people[0]),
     }
-    if scene.action in EVENTS:
-        truth["arrivals"] = [round(each.arrival, 3) for each in scene.reaches]
     if scene.kind == "abandoned":
         times = {"start": reach.start, "farthest": reach.arrival, "withdrawn": reach.release}
         truth["abandoned"] = {k: round(v, 3) for k, v in (times | {"end": reach.end}).items()}
@@ -68,6 +67,9 @@ def _labels(scene: Scene) -> list[dict[str, Any]]:
         region = corners.clip(0, (camera.width, camera.height)).astype(int).ravel().tolist()
         names = ("start", "end", *EVENTS.get(scene.action, ()))
         times = {name: round(getattr(reach, name), 3) for name in names}
+        if scene.action in EVENTS:
+            unmet = {"start": times["start"], "end": round(reach.release, 3)}
+            times = (times if reach.touched else unmet) | {"offered": round(reach.arrival, 3)}
         rows.append({"action": scene.action, **times, **dict(zip(_REGION, region, strict=True))})
     return rows
 

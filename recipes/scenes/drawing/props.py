@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recipes.scenes.dice import Dice
 from recipes.scenes.geometry import UP, Array, Colour, basis, mix, unit
 from recipes.scenes.people.clothes import Paint
 
@@ -40,9 +41,16 @@ def rod(tail: Array, tip: Array, radii: tuple[float, float], colour: Colour) -> 
     return Mesh(vertices.reshape(len(tail), -1, 3).astype(np.float32), faces, paint)
 
 
-def small_object(centre: Array, size: float, colour: Colour) -> Mesh:
-    """Return something that fits in a hand."""
-    return rod(centre - size / 2 * UP, centre + size / 2 * UP, (0.022, 0.035), colour)
+def small_object(centre: Array, dice: Dice) -> Mesh:
+    """Return something that fits in a hand: a bottle, a card, a ball, a pen or the like."""
+    length, width = dice.between(0.07, 0.24), dice.between(0.015, 0.06)
+    half = length / 2 * unit(np.array([dice.around(0.8), dice.around(0.5), dice.between(0.1, 1)]))
+    radii = (width * dice.pick((0.2, 1, 1)), width)
+    mesh = rod(centre - half, centre + half, radii, dice.colour(20, 240, dice.pick((10, 110))))
+    # A label or a cap, in the topmost layer.
+    mesh.paint.colours[-1] = dice.colour(20, 240, 110)
+    mesh.paint.cover[dice.pick(range(mesh.paint.cover.shape[0])) :, -1] = -1
+    return mesh
 
 
 def robot_arm(elbow: Array, palm: Array, colour: Colour) -> list[Mesh]:

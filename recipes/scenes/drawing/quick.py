@@ -17,6 +17,7 @@ from recipes.scenes.geometry import Array, unit
 
 _TEXELS, _TEXTURE = 48, 512
 """Texels a metre, and along a texture's side."""
+_BACKDROP_METRES = 6.0
 _FLOORS = {"train": ("tiles", "planks", "plain"), "test": ("diamonds", "spots")}
 _WALLS = {"train": ("plain", "tiles"), "test": ("planks", "spots")}
 
@@ -24,7 +25,10 @@ _WALLS = {"train": ("plain", "tiles"), "test": ("planks", "spots")}
 def film(
     dice: Dice, meshes: Sequence[Mesh], cameras: Sequence[Camera], *, with_depth: bool
 ) -> Iterator[tuple[Array, Array | None]]:
-    """Yield each frame's RGB picture and its depth in millimetres. Cameras may only turn."""
+    """Yield each frame's RGB picture and its depth in millimetres.
+
+    To a camera that travels, the room is a flat backdrop.
+    """
     last = cameras[-1]
     size = (last.width, last.height)
     wide = last if cameras[0] == last else replace(last, width=880, height=600)
@@ -41,7 +45,9 @@ def film(
     for index, camera in enumerate(cameras):
         picture, distance = room.copy(), room_range
         if wide is not last:
-            warp = camera.matrix @ camera.axes.T @ wide.axes @ np.linalg.inv(wide.matrix)
+            behind = np.subtract(wide.position, camera.position)
+            travel = np.eye(3) + np.outer(behind, wide.axes[:, 2]) / _BACKDROP_METRES
+            warp = camera.matrix @ camera.axes.T @ travel @ wide.axes @ np.linalg.inv(wide.matrix)
             picture = cv2.warpPerspective(room, warp, size, borderMode=cv2.BORDER_REPLICATE)
             if with_depth:
                 distance = cv2.warpPerspective(distance, warp, size, flags=cv2.INTER_NEAREST)

@@ -30,9 +30,10 @@ class Person:
     paint: Paint
 
 
-def draw_pair(dice: Dice) -> tuple[Person, Person]:
+def draw_pair(dice: Dice, *, children: bool = False) -> tuple[Person, Person]:
     """Return two of the split's people, in either order, in fresh colours."""
-    number = dice.pick(range(2 * PAIRS[dice.split]))
+    adults = 2 * PAIRS[dice.split]
+    number = dice.pick(range(adults, adults + _CHILDREN) if children else range(adults))
     first, second = (_recolour(_person(dice.split, n), dice) for n in (number, number ^ 1))
     return first, second
 

@@ -1,4 +1,4 @@
-"""What people do on their own: waving, sitting, picking up, and things that are no action."""
+"""What people do on their own: sitting, picking up, and things that are no action."""
 
 from __future__ import annotations
 
@@ -6,23 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from recipes.scenes.geometry import FORWARD, LEFT, UP, Array, ease, scaled
+from recipes.scenes.geometry import FORWARD, UP, Array, ease, scaled
 from recipes.scenes.people.limbs import OUTWARD
 from recipes.scenes.people.performer import LOW_ELBOW, Gesture, Performer
 from recipes.scenes.people.reaches import Reach
 
 SEAT_BEHIND = 0.36
-
-
-def wave(who: Performer, weight: Array) -> None:
-    """Swing a raised hand from side to side."""
-    dice = who.dice
-    swing = dice.style(0.05, 0.15) * np.sin(2 * np.pi * dice.style(1.4, 2.8) * who.times)
-    centre = [dice.style(0.1, 0.25), dice.style(0.08, 0.26), dice.style(0.0, 0.38)]
-    wrist = centre + scaled(swing, LEFT) - scaled(2 * swing**2, UP)
-    elbow = (0.1, 0.7, -1.0)
-    hand = Gesture(who.side, weight, wrist, False, 0.16, (0, 0, 1), 0.5, -1.4, 0.03, elbow)
-    who.gestures.append(hand)
 
 
 def scratch_head(who: Performer, weight: Array) -> None:
@@ -123,6 +112,13 @@ def sit(who: Performer, seated: Array) -> float:
     lap = np.array([dice.style(-0.2, -0.05), dice.style(0.1, 0.2), seat + 0.22])
     for side in OUTWARD:
         who.gestures.append(Gesture(side, seated**2, lap, True, 0.0, level=0.6, roll=-1.2))
+    return seat
+
+
+def stay_seated(who: Performer) -> float:
+    """Sit all through the clip, and return the seat's height."""
+    seat = sit(who, np.ones(len(who.times)))
+    who.settled = np.array([-SEAT_BEHIND, 0, who.pelvis[0, 2]])
     return seat
 
 

@@ -43,11 +43,13 @@ def place_hand(
     aim: Array = FORWARD,
     roll: Amount = 0.0,
     elbow: Array = ELBOW,
+    index: Amount = 0.0,
 ) -> None:
     """Add an arm to a pose that has its torso.
 
     `level` turns the hand from the forearm's line (0) to `aim` (1), and `curl` is the bend of each
-    finger joint. The palm faces inwards; a `roll` of a quarter turn brings a level palm up.
+    finger joint, of which the first finger is spared the share `index`. The palm faces inwards; a
+    `roll` of a quarter turn brings a level palm up.
     """
     elbow_side = elbow * [1, OUTWARD[side], 1]
     rest_hinge = np.cross(*_segments(body, ARM, side))
@@ -62,11 +64,11 @@ def place_hand(
     # The forearm takes half of the twist, or the skin at the wrist would collapse.
     lower = pose.absolute[f"{ARM[1]}.{side}"]
     pose.absolute[f"lowerarm02.{side}"] = turn(forearm, twist / 2) @ lower
-    bend = turn(knuckles, -OUTWARD[side] * curl)
-    pose.relative.update({f"finger{f}-{j}.{side}": bend for f in range(2, 6) for j in (2, 3)})
     # The rest pose splays the fingers and the thumb.
     palm = unit(np.cross(rest_along, knuckles))
     for finger, closing in ((2, -0.14), (3, 0.0), (4, 0.12), (5, 0.26)):
+        bend = turn(knuckles, -OUTWARD[side] * curl * (1 - index if finger == 2 else 1))
+        pose.relative.update({f"finger{finger}-{joint}.{side}": bend for joint in (2, 3)})
         pose.relative[f"finger{finger}-1.{side}"] = bend @ turn(palm, closing)
     pose.relative[f"finger1-2.{side}"] = turn(palm, -0.55)
 

@@ -24,7 +24,7 @@ class Gesture:
         weight: For each frame, from 0 (not at all) to 1 (there).
         wrist: From the shoulder, or if `fixed` from the floor where the person stops.
         bulge: How far the path bows forward on its way.
-        aim, level, roll, curl, elbow: As for `place_hand`.
+        aim, level, roll, curl, elbow, index: As for `place_hand`.
     """
 
     side: Side
@@ -32,11 +32,12 @@ class Gesture:
     wrist: Array
     fixed: bool = False
     bulge: float = 0.05
-    aim: tuple[float, float, float] = (1, 0, 0)
-    level: float = 0.0
-    roll: float = 0.0
+    aim: Array | tuple[float, float, float] = (1, 0, 0)
+    level: Amount = 0.0
+    roll: Amount = 0.0
     curl: Amount = 0.25
-    elbow: tuple[float, float, float] = (-1, 0.25, -0.4)
+    elbow: Array | tuple[float, float, float] = (-1, 0.25, -0.4)
+    index: Amount = 0.0
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Performer:
     """A person who stands, sways and glances about until more is added.
 
     `place` is where their walk ends, `heading` the way they face, and `side` the acting hand.
+    `settled` is how far a seat moves their trunk.
     """
 
     person: Person
@@ -65,6 +67,7 @@ class Performer:
     side: Side
     heading: float = 0.0
     place: Array = field(default_factory=lambda: np.zeros(3))
+    settled: Array = field(default_factory=lambda: np.zeros(3))
     gestures: list[Gesture] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -85,8 +88,8 @@ class Performer:
 
     @property
     def shoulder_height(self) -> float:
-        """How high the shoulders are when standing."""
-        return float(self.person.body.joint(f"{ARM[0]}.L")[2]) - 0.02
+        """How high the shoulders are at rest."""
+        return float(self.person.body.joint(f"{ARM[0]}.L")[2] + self.settled[2]) - 0.02
 
     @property
     def arm_length(self) -> float:
@@ -145,7 +148,7 @@ class Performer:
         swing = 0.06 + self._fidget[side] - self._swing * self.walk.lead(side, self.times - 0.05)
         hanging = turn(LEFT, -swing) @ unit(self._spread * OUTWARD[side] * LEFT - UP)
         wrist = shoulder + self._slack * self.arm_length * hanging
-        aim, elbow, shape = FORWARD, ELBOW, np.array([0, 0, 0.25])
+        aim, elbow, shape = FORWARD, ELBOW, np.array([0, 0, 0.25, 0])
         for gesture in (gesture for gesture in self.gestures if gesture.side == side):
             weight = gesture.weight
             target = gesture.wrist * mirror + (0 if gesture.fixed else shoulder)
@@ -153,7 +156,11 @@ class Performer:
             wrist = mix(wrist, target, weight) + bow
             aim = mix(aim, np.multiply(gesture.aim, mirror), weight)
             elbow = mix(elbow, np.array(gesture.elbow), weight)
-            wanted = np.broadcast_arrays(gesture.level * weight, gesture.roll, gesture.curl)
+            wanted = np.broadcast_arrays(
+                gesture.level * weight, gesture.roll, gesture.curl, gesture.index
+            )
             shape = mix(shape, np.column_stack(wanted), weight)
-        level, roll, curl = shape.T
-        place_hand(body, pose, side, wrist, level, curl, aim=aim, roll=roll, elbow=elbow)
+        level, roll, curl, index = shape.T
+        place_hand(
+            body, pose, side, wrist, level, curl, aim=aim, roll=roll, elbow=elbow, index=index
+        )

@@ -36,6 +36,15 @@ class Reach:
     extent: float = 1.0
     recorded: RecordedReach | None = None
 
+    @property
+    def touched(self) -> bool:
+        """Whether another hand meets it. If not, `contact` is the moment of `release`."""
+        return self.release > self.contact
+
+    def untouched(self) -> Reach:
+        """Return the reach of a hand that goes down at the moment when it would have been met."""
+        return replace(self, release=self.contact, end=self.end - (self.release - self.contact))
+
     def weight(self, times: Array) -> Array:
         """Return how far out the hand is, from 0 to `extent`."""
         out = self._share(times)
@@ -66,7 +75,7 @@ class Reach:
         if self.recorded and len(held := self.recorded.held) > RATE:
             pump = 1.5 * np.interp(since * RATE, np.arange(len(held)), held, period=len(held))
         strength = ease(since, 0, 0.25) * (1 - ease(times, self.release - 0.3, self.release))
-        return np.asarray(strength * pump)
+        return np.asarray(strength * pump * self.touched)
 
     def _share(self, times: Array) -> Array:
         return np.asarray(np.interp(times, [self.start, self.arrival], [0, 1]))
@@ -76,7 +85,7 @@ def draw_reach(
     dice: Dice, action: str, start: float, wait: float, recorded: RecordedReach | None
 ) -> Reach:
     """Time one reach, in which the hand is held out for `wait` before it is met."""
-    seconds, falter = dice.style(0.7, 1.35), 0.0
+    seconds, falter = dice.style(0.55, 1.3), 0.0
     if recorded:
         seconds = float(np.clip(recorded.seconds * dice.between(1, 1.4), 0.7, 1.5))
     elif dice.chance(0.2):
@@ -99,9 +108,10 @@ def meeting_height(dice: Dice, action: str, *performers: Performer) -> float:
     """Draw a height at which all of them can comfortably meet."""
     shoulders = [performer.shoulder_height for performer in performers]
     if action == "high_five":
-        return min(float(np.mean(shoulders)) + dice.style(0.1, 0.36), min(shoulders) + 0.4)
-    drop = dice.style(0.17, 0.36) if action == "handshake" else dice.style(0.1, 0.34)
-    return max(float(np.mean(shoulders)) - drop, max(shoulders) - 0.38)
+        return min(float(np.mean(shoulders)) + dice.style(0.18, 0.4), min(shoulders) + 0.42)
+    arm = min(performer.arm_length for performer in performers)
+    drop = arm * (dice.style(0.28, 0.78) if action == "handshake" else dice.style(0.18, 0.65))
+    return max(float(np.mean(shoulders)) - drop, max(shoulders) - 0.8 * arm)
 
 
 def reach_out(
@@ -127,6 +137,7 @@ def reach_out(
     who.nod += dice.between(-0.05, 0.2) * weight
 
     hand = Gesture(who.side, weight, UP, True, dice.style(0.0, 0.08), level=0.8)
+    hand = replace(hand, aim=(1, dice.between(-0.45, 0.1), dice.around(0.3)))
     if action == "high_five":
         to_wrist = np.array([-0.035, 0, -0.07])
         hand = replace(hand, bulge=dice.style(0.02, 0.16), aim=(0.25, 0, 1), roll=-1.4, curl=0.03)
@@ -139,19 +150,20 @@ def reach_out(
         to_wrist = np.array([-0.075, 0.022, 0.01])
         grip = ease(times, reach.contact - 0.05, reach.contact + 0.2)
         grip = grip * (1 - ease(times, reach.release - 0.2, reach.release + 0.05))
-        hand = replace(hand, curl=0.05 + 0.5 * grip * (reach.release > reach.contact))
+        curl = dice.between(0, 0.25) + 0.45 * grip * reach.touched
+        hand = replace(hand, curl=curl, roll=dice.around(0.45))
 
     rise = height + to_wrist[2] - who.shoulder_height
-    span = (dice.style(0.74, 0.96) * who.arm_length) ** 2 - rise**2 - (0.16 - outward) ** 2
-    ahead = np.sqrt(max(span, 0.04)) + 0.35 * lean - to_wrist[0]
+    span = (dice.style(0.7, 0.98) * who.arm_length) ** 2 - rise**2 - (0.16 - outward) ** 2
+    ahead = np.sqrt(max(span, 0.05)) + 0.35 * lean - to_wrist[0]
     wrist = turn(UP, OUTWARD[who.side] * bearing) @ [ahead, outward, height] + to_wrist
-    wrist = wrist + scaled(shake, UP) + reach.detour(times)
-    if action == "high_five":
+    wrist = wrist + scaled(shake, UP) + reach.detour(times) + who.settled[0] * FORWARD
+    if action == "high_five" and reach.touched:
         # The hand is cocked first, and strikes at the last moment.
         cocked = 1 - ease(times, reach.contact - 0.3, reach.contact + 0.05)
         wrist = wrist - scaled(dice.style(0.04, 0.18) * cocked, FORWARD)
     if reach.contact - reach.arrival > 0.3:
         waiting = 1 - ease(times, reach.contact - 0.3, reach.contact)
-        wrist = wrist + scaled(waiting * dice.drift(times, 0.012, 0.8), UP)
+        wrist = wrist + scaled(waiting * dice.drift(times, dice.between(0.003, 0.02), 0.6), UP)
     who.gestures.append(replace(hand, wrist=wrist))
     return float(ahead)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import tarfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from recipes.scenes.geometry import UP, Array, basis, mix
+from recipes.scenes.people.mimes import Mime
 
 RATE = 15
 _CLASSES = {"01": "approach", "05": "handshake", "07": "hand_over"}
@@ -43,10 +44,11 @@ class RecordedReach:
 
 @dataclass(frozen=True)
 class Library:
-    """One split's recorded motion: reaches by action, and walking speeds by source."""
+    """One split's recorded motion: reaches and mimes by kind, and walking speeds by source."""
 
     reaches: dict[str, list[RecordedReach]]
     speeds: list[tuple[str, float]]
+    mimes: dict[str, list[Mime]] = field(default_factory=dict)
 
 
 @cache
