@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+import re
+import shutil
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from action_understanding.errors import OutputError
+
+HEAD_BYTES = 1024
 
 
 def cache_folder() -> Path:
@@ -19,19 +23,45 @@ def cache_folder() -> Path:
     )
 
 
+def check_replaceable(path: Path, kind: str, is_own: Callable[[Path], bool]) -> None:
+    """Refuse to write an output over a file, unless that is empty or an earlier one of its kind."""
+    try:
+        foreign = path.is_file() and path.stat().st_size > 0 and not is_own(path)
+    except OSError as error:
+        raise OutputError(f"cannot read {path} ({error.strerror}): choose another path") from error
+    if foreign:
+        raise OutputError(f"{path} exists and is not {kind}: name another file, or remove it")
+
+
+def opens_with(pattern: bytes) -> Callable[[Path], bool]:
+    """Return a test of whether a file's first bytes match a regular expression."""
+
+    def test(path: Path) -> bool:
+        with path.open("rb") as file:
+            return bool(re.match(pattern, file.read(HEAD_BYTES), re.DOTALL))
+
+    return test
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which replaces `path` if the block succeeds."""
+    """Yield a temporary path with the same suffix, which replaces `path` if the block succeeds.
+
+    A symbolic link is followed, and an earlier file's permissions are kept.
+    """
     if path.is_dir():
         raise OutputError(f"{path} is a folder: name a file to write")
-    partial = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    target = path.resolve() if path.is_symlink() else path
+    partial = target.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.touch()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch(0o600 if target.exists() else 0o666)
     except OSError as error:
         raise OutputError(f"cannot write {path} ({error.strerror}): choose another path") from error
     try:
         yield partial
-        partial.replace(path)
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

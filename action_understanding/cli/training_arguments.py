@@ -8,6 +8,7 @@ from pathlib import Path
 
 from action_understanding.cli.tube_arguments import add_tube_arguments
 from action_understanding.errors import OutputError, SettingError
+from action_understanding.files import check_replaceable, opens_with
 
 MAX_STEPS = 100_000
 
@@ -25,7 +26,7 @@ def add_training_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def check_training_arguments(arguments: argparse.Namespace, inputs: Iterable[Path]) -> None:
-    """Refuse numbers out of range, and a model path that would overwrite an input."""
+    """Refuse numbers out of range, and a model path that would overwrite anything but a model."""
     if arguments.steps is not None and not 1 <= arguments.steps <= MAX_STEPS:
         raise SettingError(f"--steps is {arguments.steps}: give a value from 1 to {MAX_STEPS}")
     if arguments.seed < 0:
@@ -33,3 +34,6 @@ def check_training_arguments(arguments: argparse.Namespace, inputs: Iterable[Pat
     out = arguments.out.resolve()
     if {path.resolve() for path in inputs} & {out, *out.parents}:
         raise OutputError(f"{arguments.out} is an input or lies in one: name another file to write")
+    check_replaceable(
+        arguments.out, "a model", opens_with(rb'.{8}\{"__metadata__":\{"action_understanding"')
+    )

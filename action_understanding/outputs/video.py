@@ -15,10 +15,11 @@ import numpy as np
 from av.video.stream import VideoStream
 
 from action_understanding.errors import OutputError
-from action_understanding.files import atomic_write
+from action_understanding.files import atomic_write, check_replaceable
 from action_understanding.records import Frame, Pixels
 
 SUFFIXES = (".mp4", ".mkv", ".mov")
+MARK = "annotated by action_understanding"
 TICKS_PER_SECOND = 90_000
 
 MAX_GAP = 3600.0
@@ -37,6 +38,7 @@ class VideoWriter:
             raise OutputError(
                 f"cannot write {path} as video: end its name in {', '.join(SUFFIXES)}"
             )
+        check_replaceable(self.path, "a video that this package annotated", _is_annotated)
         self._stream: VideoStream | None = None
         self._origin = 0.0
         self._ticks = 0
@@ -64,6 +66,7 @@ class VideoWriter:
             self._reporting(),
             av.open(str(partial.absolute()), "w", container_options=options) as self._container,
         ):
+            self._container.metadata["comment"] = MARK
             yield
             if self._stream is None:
                 raise OutputError(f"no frame came for {self.path}: check the source")
@@ -114,6 +117,14 @@ class VideoWriter:
         codec.pix_fmt = "yuv420p"
         stream.time_base = codec.time_base = Fraction(1, TICKS_PER_SECOND)
         return stream
+
+
+def _is_annotated(path: Path) -> bool:
+    try:
+        with av.open(str(path.absolute()), options={"protocol_whitelist": "file"}) as container:
+            return MARK in container.metadata.values()
+    except (av.FFmpegError, UnicodeDecodeError):
+        return False
 
 
 def _fit(image: Pixels, width: int, height: int) -> Pixels:

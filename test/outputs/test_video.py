@@ -50,13 +50,15 @@ def test_odd_and_changing_sizes_fit_the_first_frame(tmp_path):
 
 def test_a_failure_leaves_the_earlier_file(tmp_path):
     path = tmp_path / "a.mp4"
-    path.write_text("earlier")
+    with VideoWriter(path) as video:
+        video.write(Frame(0, 255 - plain()))
+    earlier = path.read_bytes()
     with pytest.raises(KeyError), VideoWriter(path) as video:
         video.write(Frame(0, plain()))
         raise KeyError
     with pytest.raises(OutputError, match="no frame"), VideoWriter(path):
         pass
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [earlier]
 
 
 def test_another_format_is_refused(tmp_path):
