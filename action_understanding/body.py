@@ -34,6 +34,12 @@ NEAR_TORSO = 0.13
 FACING = 0.35
 """The least width of the shoulders, in torsos, of someone who is turned to the camera."""
 
+HANGING, RAISED = 1.1, 0.45
+"""Torsos from the shoulder down to a hanging wrist, and from there to one that is out."""
+
+LIFELESS = "lifeless"
+"""The named vector that marks someone who may be a picture of a person."""
+
 NOSE_REACH_PER_HALF_EAR_SPAN = 1.4
 TURNED_AWAY = -0.4
 """A head whose direction has less than this towards the camera shows no face."""
@@ -89,6 +95,19 @@ def hands_of(actor: Observation) -> Floats:
     if len(hands) != 2 * HAND_WIDTH:
         return np.zeros((2, HAND_WIDTH), np.float32)
     return np.asarray(hands, np.float32).reshape(2, HAND_WIDTH)
+
+
+def palm_pixels(actor: Observation) -> Floats:
+    """Return where both palms are in the picture, (2, 2)."""
+    return actor.keypoints[WRISTS, :2] + hands_of(actor)[:, PALM]
+
+
+def lifts(keypoints: Floats, pose_3d: Floats) -> Floats:
+    """Return how far each wrist is from where it would hang, in torsos."""
+    arms = (keypoints[WRISTS, :2] - keypoints[SHOULDERS, :2]) / torso_length(keypoints)
+    ahead = (pose_3d[SHOULDERS, 2] - pose_3d[WRISTS, 2]).clip(0) / TORSO_METRES
+    # The pose network's depth is its least sure part, so it counts half.
+    return np.asarray(np.hypot(np.hypot(arms[:, 0], (HANGING - arms[:, 1]).clip(0)), ahead / 2))
 
 
 def reaches_of(actor: Observation) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 
+from action_understanding.body import LIFELESS
 from action_understanding.intent.model import IntentModel
 from action_understanding.intent.windows import (
     LONGEST_GAP_SECONDS,
@@ -108,7 +109,9 @@ class IntentStage:
         self._remember(tubes, actors)
         if due:
             self._reason(due)
-        for actor in actors:
+        for actor, seen in zip(actors, tubes.actors, strict=True):
+            if LIFELESS in seen.features:
+                actor.answer = replace(actor.answer, valid=False, engaging=False)
             actor.debounce(stamp, self.settings.engaging_threshold)
         return Intent(stamp, self.model.act, tuple(actor.answer for actor in actors))
 

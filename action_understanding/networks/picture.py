@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from action_understanding.records import Floats, Pixels
@@ -50,3 +51,12 @@ def square(middle: Floats, side: float, angle: float, size: int) -> Floats:
 def mapped(points: Floats, affine: Floats) -> Floats:
     """Return points (..., 2) under a 2 x 3 map."""
     return np.asarray(points @ affine[:, :2].T + affine[:, 2])
+
+
+def shrunk(image: Pixels, size: tuple[int, int], samples: int) -> Pixels:
+    """Return an image at a width and height, each pixel the mean of `samples` squared.
+
+    Sampling first keeps the cost the same at any resolution, and averaging then removes noise.
+    """
+    sampled = cv2.resize(image, (samples * size[0], samples * size[1]))
+    return np.asarray(cv2.resize(sampled, size, interpolation=cv2.INTER_AREA), np.uint8)

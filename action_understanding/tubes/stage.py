@@ -12,6 +12,7 @@ from functools import partial
 import cv2
 import numpy as np
 
+from action_understanding.body import LIFELESS
 from action_understanding.networks.catalogue import HAND, POSE, NetworkName
 from action_understanding.networks.picture import Picture
 from action_understanding.networks.runtime import Networks, load_networks
@@ -20,6 +21,7 @@ from action_understanding.settings import TubeSettings
 from action_understanding.tubes.clock import STAMP_JITTER, StreamClock
 from action_understanding.tubes.measuring.cues import CueReader, networks_for
 from action_understanding.tubes.measuring.hands import HandReader
+from action_understanding.tubes.measuring.life import LifeWatch
 from action_understanding.tubes.measuring.location import locate
 from action_understanding.tubes.stillness import FreezeWatch
 from action_understanding.tubes.tracking.detection import Detections, detect_people
@@ -146,21 +148,28 @@ class TubeStage:
             replace(a, pose_age=a.pose_age + since_pose) if since_pose else a
             for a in self._observed
         )
-        return Tubes(stamp, width, height, actors, self._epoch, self.cues.of_scene)
+        return Tubes(stamp, width, height, actors, self._epoch, self.cues.of_scene).touched(
+            frame.touch
+        )
 
     def _observe(self, picture: Picture, frame: Frame) -> list[Observation]:
         tracks = self._tracker.reported
         poses = [(track.actor_id, track.expected(picture.stamp)) for track in tracks]
         size = np.array(picture.image.shape[1::-1] * 2, np.float32)
-        actors = [
-            Observation(i, p.box.clip(0, size), p.keypoints, p.pose_3d, picture.stamp - track.seen)
-            for (i, p), track in zip(poses, tracks, strict=True)
-        ]
         hands = self._hands.describe(picture, poses)
-        cues = self.cues.describe(picture, actors)
+        # A pose is as old as its picture, however often that is shown.
+        repeated = picture.stamp - self._freeze.since
+        ages = [max(picture.stamp - track.seen, repeated) for track in tracks]
         actors = [
-            replace(actor, features={"hands": own, **vectors})
-            for actor, own, vectors in zip(actors, hands, cues, strict=True)
+            Observation(i, p.box.clip(0, size), p.keypoints, p.pose_3d, age, {"hands": own})
+            for (i, p), age, own in zip(poses, ages, hands, strict=True)
+        ]
+        cues, lifeless = self.cues.describe(picture, actors), self._life.lifeless(picture, actors)
+        for actor, vectors in zip(actors, cues, strict=True):
+            vectors |= {LIFELESS: np.ones(1, np.float32)} if actor.actor_id in lifeless else {}
+        actors = [
+            replace(actor, features={**actor.features, **vectors})
+            for actor, vectors in zip(actors, cues, strict=True)
         ]
         if frame.camera_matrix is None:
             return actors
@@ -171,6 +180,7 @@ class TubeStage:
         self._freeze = FreezeWatch()
         self._schedule = DetectionSchedule()
         self._hands = HandReader(self._hand_network)
+        self._life = LifeWatch()
         self.cues.reset()
         self._pending: _PendingDetection | None = None
         self._shape = None

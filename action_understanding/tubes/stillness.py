@@ -22,11 +22,12 @@ class FreezeWatch:
 
     Attributes:
         frozen: Whether the newest picture has been the same for too long.
+        since: The stamp of the last picture that was new.
     """
 
     def __init__(self) -> None:
         self._reference: Pixels | None = None
-        self._since = math.inf
+        self.since = math.inf
         self.frozen = False
 
     def is_new(self, picture: Picture) -> bool:
@@ -38,6 +39,6 @@ class FreezeWatch:
             or cv2.norm(rows, self._reference, cv2.NORM_L1) > CODEC_MEAN * rows.size
         )
         if new:
-            self._reference, self._since = rows.copy(), picture.stamp
-        self.frozen = picture.stamp - self._since > FROZEN_SECONDS
+            self._reference, self.since = rows.copy(), picture.stamp
+        self.frozen = picture.stamp - self.since > FROZEN_SECONDS
         return new

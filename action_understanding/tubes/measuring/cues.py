@@ -25,6 +25,7 @@ from action_understanding.tubes.measuring.face import (
     find_faces,
     turn_of_eyes,
 )
+from action_understanding.tubes.measuring.holding import HoldingReader
 
 if TYPE_CHECKING:
     from action_understanding.networks.picture import Picture
@@ -40,10 +41,11 @@ CONE = 12.0
 FROM_KEYPOINTS, FROM_MESH, FROM_EYES = 1, 2, 3
 """The fourth value of `gaze`."""
 
+_OF_CELLS = {"appearance", "attention", "scene", "looks"}
 _READ_WITH = {
     FACE: {"gaze", "attention", "expression", "facial_actions"},
     IRIS: {"gaze", "attention"},
-    BACKBONE: {"appearance", "attention", "scene", "looks"},
+    BACKBONE: {*_OF_CELLS, "holding"},
 }
 _CELL_MIDDLES = (np.indices(ATTENTION_MAP[::-1]).T + 0.5) / ATTENTION_MAP[::-1]
 
@@ -67,6 +69,9 @@ class CueReader:
         self._expression = (
             ExpressionReader(self._mesh) if self._mesh and "expression" in wanted else None
         )
+        self._holding = (
+            HoldingReader(self._backbone) if self._backbone and "holding" in wanted else None
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -75,13 +80,16 @@ class CueReader:
         self._held: dict[int, dict[str, Floats]] = {}
         self._cues_at = self._scene_at = -math.inf
         self._cells = np.zeros((*ATTENTION_MAP, 1), np.float32)
+        if self._holding:
+            self._holding.reset()
 
     def describe(self, picture: Picture, actors: Sequence[Observation]) -> list[dict[str, Floats]]:
         """Return each actor's vectors, measuring those that are due."""
         if not (actors and self._wanted):
             return [{} for _ in actors]
         stamp, appearance = picture.stamp, "appearance" in self._wanted
-        if self._backbone and (appearance or stamp - self._scene_at >= SCENE_SECONDS):
+        due = appearance or stamp - self._scene_at >= SCENE_SECONDS
+        if self._backbone and due and self._wanted & _OF_CELLS:
             self._scene_at, self._cells = stamp, scene_cells(self._backbone, picture)
             if "scene" in self._wanted:
                 self.of_scene = {"scene": mean_pool(self._cells, np.ones(ATTENTION_MAP))}
@@ -91,6 +99,9 @@ class CueReader:
         for actor, own in zip(actors, vectors if appearance else (), strict=False):
             region = actor.box / (picture.image.shape[1::-1] * 2)
             own["appearance"] = describe_appearance(self._cells, region)
+        if self._holding:
+            for own, holding in zip(vectors, self._holding.describe(picture, actors), strict=True):
+                own["holding"] = holding
         return vectors
 
     def _measure(

@@ -19,10 +19,12 @@ from action_understanding.body import (
     CURL,
     HAND_WIDTH,
     PALM,
+    RAISED,
     SCALE,
     SEEN,
     THUMB,
     WRISTS,
+    lifts,
     stands_before_camera,
     torso_length,
 )
@@ -67,7 +69,7 @@ class HandReader:
         ]
         last, self._followed = self._followed, None
         if near:
-            index = max(near, key=lambda i: float(torso_length(people[i][1].keypoints)))
+            index = max(near, key=lambda i: _claim(*people[i], last))
             actor_id, pose = people[index]
             last = last if last and last.actor_id == actor_id else None
             self._measure(picture, actor_id, pose, last, hands[index])
@@ -112,6 +114,16 @@ class HandReader:
         shift = ((low + high) / 2 - palm).clip(-0.3 * torso, 0.3 * torso)
         size = float(np.clip(2.2 * (high - low).max(), 0.6 * torso, 1.6 * torso))
         self._followed = _Followed(actor_id, side, shift, size, _upright(points[9] - points[0]))
+
+
+def _claim(actor_id: int, pose: Pose, last: _Followed | None) -> float:
+    """Rank those who stand near. A hand that is out counts most, and then being nearer."""
+    lift = min(float(lifts(pose.keypoints, pose.pose_3d).max()), 2 * RAISED)
+    return (
+        lift
+        * float(torso_length(pose.keypoints))
+        * (1.15 if last and last.actor_id == actor_id else 1)
+    )
 
 
 def _upright(direction: Floats) -> float:

@@ -10,7 +10,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from action_understanding.body import HIPS, PALM, SEEN, SHOULDERS, WRISTS, hands_of, middle, spine
+from action_understanding.body import (
+    HIPS,
+    LIFELESS,
+    SEEN,
+    SHOULDERS,
+    WRISTS,
+    hands_of,
+    middle,
+    palm_pixels,
+    spine,
+)
 from action_understanding.lens import rays_of
 from action_understanding.records import Floats, Frame, Location, LocationSource, Observation
 
@@ -39,6 +49,12 @@ SCALES = (2.5, 2.0)
 
 PATCH = 0.045
 ARMS_LENGTH = 0.9
+FLAT = 0.025
+"""How far depth strays from a flat surface by noise alone, as a share of the distance."""
+
+_GRID = np.mgrid[0.05:0.95:9j, 0.05:0.95:9j].reshape(2, -1).T
+_PLANES = np.column_stack([_GRID, np.ones(len(_GRID))])
+_OFF_PLANE = np.eye(len(_GRID)) - _PLANES @ np.linalg.pinv(_PLANES)
 _FITTED = [0, 5, 6, 11, 12, 13, 14, 15, 16]
 
 
@@ -46,8 +62,8 @@ def locate(actor: Observation, camera_matrix: Floats, frame: Frame) -> Observati
     """Return the actor with position, palms and `reach`, unless the pose gives no distance."""
     depth, size = frame.depth, frame.image.shape[1::-1]
     focal, pixels = camera_matrix.diagonal()[:2], actor.keypoints[:, :2]
-    palm_pixels = pixels[WRISTS] + hands_of(actor)[:, PALM]
-    points = np.vstack([pixels, palm_pixels, middle(pixels[HIPS])])
+    palms_at = palm_pixels(actor)
+    points = np.vstack([pixels, palms_at, middle(pixels[HIPS])])
     rays = rays_of(points, camera_matrix, frame.distortion, size)
     distance = SIZE_GAIN * _distance_by_size(actor, rays)
     if not distance > 0.2:
@@ -71,7 +87,7 @@ def locate(actor: Observation, camera_matrix: Floats, frame: Frame) -> Observati
     hidden = 1 - np.maximum(actor.keypoints[WRISTS, 2], hands_of(actor)[:, SEEN])
     spreads = HAND_ERRORS + hidden[:, None] ** 2 * (HIDDEN_HAND_ERRORS - HAND_ERRORS)
     for palm, ray, reach, (along, across) in zip(
-        palm_pixels, rays[-3:-1], reaches, spreads, strict=True
+        palms_at, rays[-3:-1], reaches, spreads, strict=True
     ):
         if surface := read(
             palm, max(distance - ARMS_LENGTH, 0.05), distance + ARMS_LENGTH / 2, 0.3
@@ -86,6 +102,8 @@ def locate(actor: Observation, camera_matrix: Floats, frame: Frame) -> Observati
     if chest:
         measured = [(1, distance - p.point[2]) if p.source == "depth" else (0, 0) for p in palms]
         features["reach"] = np.array(measured, np.float32).ravel()
+    if chest and depth is not None and _is_flat(depth, actor.box / (size * 2)):
+        features[LIFELESS] = np.ones(1, np.float32)
     position = _at(rays[-1], distance, error, HIPS_ERRORS[1], source)
     return replace(actor, features=features, position=position, palms=(palms[0], palms[1]))
 
@@ -112,6 +130,20 @@ def depth_fault(frame: Frame, actors: Sequence[Observation]) -> str:
     if not 0.05 < (typical := float(np.median(_in_metres(valid)))) < 100:
         return f"puts the scene {typical:.3g} m away, so it has another scale: {units}"
     return ""
+
+
+def _is_flat(depth: NDArray[Any], box: Floats) -> bool:
+    """Tell whether a box, given from 0 to 1, shows one plane: a person stands out from a wall."""
+    x, y = (
+        ((box[:2] + _GRID * (box[2:] - box[:2])) * (np.array(depth.shape[::-1]) - 1)).astype(int).T
+    )
+    metres = _in_metres(depth[y, x])
+    valid = np.isfinite(metres) & (metres > 0)
+    if valid.mean() < 0.9:
+        return False
+    # On a plane, inverse depth is linear in the picture.
+    nearness = 1 / np.where(valid, metres, np.median(metres[valid]))
+    return bool(np.mean(np.abs(_OFF_PLANE @ nearness)[valid] < FLAT * nearness[valid]) > 0.95)
 
 
 def _at(

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import cv2
-import numpy as np
 
 from action_understanding.body import is_near
-from action_understanding.networks.picture import Picture
+from action_understanding.networks.picture import Picture, shrunk
 from action_understanding.records import Pixels
 from action_understanding.tubes.measuring.pose import Pose
 
@@ -26,9 +25,7 @@ def look_of(picture: Picture, pose: Pose) -> Pixels | None:
         return None
     cell = max(x2 - x1, y2 - y1) / CELLS
     columns, rows = (max(round(length / cell), 1) for length in (x2 - x1, y2 - y1))
-    # Sampling first keeps the cost the same at any resolution, and averaging then removes noise.
-    sampled = cv2.resize(picture.image[y1:y2, x1:x2], (4 * columns, 4 * rows))
-    return np.asarray(cv2.resize(sampled, (columns, rows), interpolation=cv2.INTER_AREA), np.uint8)
+    return shrunk(picture.image[y1:y2, x1:x2], (columns, rows), 4)
 
 
 def is_unchanged(picture: Picture, pose: Pose, look: Pixels | None) -> bool:

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from action_understanding.boxes import extent
+from action_understanding.networks.picture import Picture, shrunk
 from action_understanding.records import Floats, Pixels
 from action_understanding.tubes.clock import STAMP_JITTER
-
-if TYPE_CHECKING:
-    from action_understanding.networks.picture import Picture
 
 THUMBNAIL = (80, 60)
 CHANGED_LEVELS = 18
@@ -59,7 +56,9 @@ class DetectionSchedule:
         doublings = min(max(self._early + 1 - QUICK_TRIES, 0), 10)
         if elapsed < min(URGENT_SECONDS if urgent else SOONEST_SECONDS * 2**doublings, interval):
             return False
-        thumbnail = _thumbnail(frame.image)
+        thumbnail = np.asarray(
+            cv2.cvtColor(shrunk(frame.image, THUMBNAIL, 2), cv2.COLOR_BGR2GRAY), np.uint8
+        )
         places = boxes / (frame.image.shape[1::-1] * 2)
         # Where someone stood at the last detection, the picture has changed by their leaving.
         if urgent or self._moved(thumbnail, np.vstack([places, self._places])):
@@ -83,10 +82,3 @@ class DetectionSchedule:
         for x1, y1, x2, y2 in ((boxes + margins).clip(0, 1) * (THUMBNAIL * 2)).round().astype(int):
             changed[y1:y2, x1:x2] = False
         return int(np.count_nonzero(changed)) >= CHANGED_CELLS
-
-
-def _thumbnail(image: Pixels) -> Pixels:
-    # Sampling first keeps the cost the same at any resolution, and averaging then removes noise.
-    sampled = cv2.resize(image, (THUMBNAIL[0] * 2, THUMBNAIL[1] * 2))
-    grey = cv2.cvtColor(sampled, cv2.COLOR_BGR2GRAY)
-    return np.asarray(cv2.resize(grey, THUMBNAIL, interpolation=cv2.INTER_AREA), np.uint8)

@@ -121,6 +121,11 @@ class Track:
         """Return how far a pose's clothes are from theirs, where 1 is usual."""
         return float(np.abs(pose.colours - self.colours).mean()) / CLOTHES
 
+    def has_slid_off(self, pose: Pose) -> bool:
+        """Tell whether a pose has their usual size and clothes, and their own pose another size."""
+        own, other = (abs(math.log(p.crop.side / self.side)) for p in (self.pose, pose))
+        return other < SIZE < own and self.unlikeness(pose) < 1
+
     def next_crop(self, stamp: float, others: list[Pose]) -> Crop:
         """Return where to look at `stamp`, given everyone else who is followed."""
         middle, half = self.pose.crop.middle + self.shift(stamp), self.side / 2

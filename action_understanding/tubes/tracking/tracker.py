@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from action_understanding.boxes import area, extent, iou
 from action_understanding.networks.network import Network
@@ -128,7 +129,9 @@ class Tracker:
         awaited = [track for track in self.tracks if track not in known]
 
         # Someone who is half hidden scores low, so a box counts wherever somebody is expected.
-        sure = found.scores >= settings.detection_threshold
+        sure = (found.scores >= settings.detection_threshold) & ~_holds_two(
+            found.boxes, boxes[:, 0]
+        )
         places = np.reshape([track.expected(frame.stamp).box for track in awaited], (-1, 1, 4))
         wanted = sure | (iou(places, found.boxes) > NEAR_BOX_IOU).any(axis=0)
         wanted[list(pairs.values())] = False
@@ -145,15 +148,21 @@ class Tracker:
                 track.state = State.LOST
         for pose in strangers:
             if (iou(found.boxes[sure], pose.box) > SAME_BOX_IOU).any():
-                self._start(pose, frame.stamp, unfound)
+                self._start(pose, frame, unfound)
         ranked = sorted(
             self.tracks, key=lambda t: (t.state is State.LOST, -extent(t.pose.box).max())
         )
         self.tracks = sorted(ranked[: settings.max_actors], key=lambda track: track.actor_id)
         return len(self.followed) > before
 
-    def _start(self, pose: Pose, stamp: float, unfound: Sequence[Track]) -> None:
+    def _start(self, pose: Pose, frame: Picture, unfound: Sequence[Track]) -> None:
         """Start a track, unless the pose may be of people who are known."""
+        stamp = frame.stamp
+        for track in self.followed:
+            if iou(track.pose.box, pose.box) > NEAR_BOX_IOU and track.has_slid_off(pose):
+                track.accept(pose, frame, clear=False)
+                track.velocity = np.zeros(2)
+                return
         there = [track for track in unfound if _same_box(track.expected(stamp), pose)]
         awaited = any(track.state is not State.LOST and track.is_known for track in there)
         for track in self.followed:
@@ -225,3 +234,12 @@ def _state_while_unseen(track: Track, in_view: Sequence[Pose], stamp: float) -> 
 
 def _same_box(first: Pose, second: Pose) -> bool:
     return bool(iou(first.box, second.box) > SAME_BOX_IOU)
+
+
+def _holds_two(found: Floats, known: Floats) -> NDArray[np.bool_]:
+    """Tell which boxes are drawn around two known people at once, as where their hands meet."""
+    first, second = known[np.array(np.triu_indices(len(known), 1))]
+    both = np.hstack([np.minimum(first, second)[:, :2], np.maximum(first, second)[:, 2:]])
+    together = iou(both[:, None], found).max(axis=0, initial=0)
+    alone = iou(known[:, None], found).max(axis=0, initial=0)
+    return np.asarray(together > np.maximum(alone, CONFIRMING_IOU))

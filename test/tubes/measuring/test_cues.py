@@ -48,7 +48,7 @@ def watch(stage, image):
 def test_a_near_face_gives_every_cue_and_looks_at_the_camera(stage, visitor):
     tubes = watch(stage, visitor[0])
     features = tubes.actors[0].features
-    assert {*features, *tubes.features} == {"hands", *FEATURES}
+    assert {*features, *tubes.features} == {"hands", "lifeless", *FEATURES}
     assert features["gaze"][2] > 0.85
     assert features["gaze"][3] >= cues.FROM_MESH
     assert features["expression"].sum() == pytest.approx(1, abs=1e-4)

@@ -103,3 +103,12 @@ def test_without_depth_the_covariance_reaches_to_where_a_child_really_is(height)
     position = locate(standing([0.3, 0.2, 2], height)[0], K, Frame(0, IMAGE)).position
     error = position.point - [0.3, 0.2, 2]
     assert error @ np.linalg.solve(position.covariance, error) < 4.64  # The 80% region.
+
+
+@pytest.mark.parametrize(("standing_out", "flat"), [(0.0, True), (0.25, False)])
+def test_depth_tells_a_slanted_poster_from_someone_before_a_wall(standing_out, flat):
+    actor = replace(standing([0, 0, 2.0])[0], box=np.array([240.0, 30, 400, 470]))
+    depth = np.tile(1 / np.linspace(0.4, 0.6, 640), (480, 1))
+    depth += np.random.default_rng(0).normal(0, 0.01, depth.shape)
+    depth[60:, 275:365] -= standing_out
+    assert ("lifeless" in locate(actor, K, Frame(0, IMAGE, depth=depth)).features) == flat

@@ -10,7 +10,7 @@ from action_understanding.networks.picture import Picture, mapped
 from action_understanding.settings import TubeSettings
 from action_understanding.tubes.measuring.pose import COCO
 from action_understanding.tubes.tracking.detection import Detections
-from action_understanding.tubes.tracking.tracker import Tracker
+from action_understanding.tubes.tracking.tracker import Tracker, _holds_two
 
 RATE = 15
 RED, BLUE, GREEN = (30, 30, 220), (220, 60, 30), (40, 200, 40)
@@ -138,3 +138,11 @@ def test_someone_who_stands_behind_a_passer_by_is_reported_throughout():
     world.show(standing, seconds=1)
     for x in range(100, 501, 5):
         assert world.show(Person(x, RED), standing)[1] == 300
+
+
+def test_a_box_around_two_people_is_nobody_new_but_one_between_them_is():
+    left, right = Person(200, RED), Person(420, BLUE)
+    known = np.array([left.box, right.box])
+    found = np.array([[*left.box[:2], *right.box[2:]], Person(310, GREEN).box, left.box])
+    assert _holds_two(found, known).tolist() == [True, False, False]
+    assert not _holds_two(found, known[:1]).any()
