@@ -17,11 +17,11 @@ from action_understanding.errors import ModelError
 from action_understanding.files import atomic_write
 from action_understanding.records import Floats
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "models"
 HEADER_KEY = "action_understanding"
 
-type Kind = Literal["progress", "intent", "expression"]
+type Kind = Literal["progress", "intent", "expression", "holding", "aim"]
 
 
 @dataclass(frozen=True)
@@ -31,18 +31,20 @@ class ModelFile:
     Attributes:
         features: The named vectors that the model needs from the tube stage.
         description: What is particular to the kind, such as actions and calibration, as JSON.
+        version: The format that it was read in.
     """
 
     kind: Kind
     features: tuple[str, ...]
     description: Mapping[str, Any]
     weights: Mapping[str, Floats]
+    version: int = FORMAT_VERSION
 
     def save(self, path: Path) -> None:
         """Write the model atomically."""
         weights = {name: np.ascontiguousarray(value) for name, value in self.weights.items()}
         header = {
-            "format_version": FORMAT_VERSION,
+            "format_version": self.version,
             "kind": self.kind,
             "features": self.features,
             "description": self.description,
@@ -75,7 +77,8 @@ class ModelFile:
                 raise ModelError(f"{path} is a model of {header['kind']}, not of {kind}: {fix}")
             if header["weights_sha256"] != _digest(weights):
                 raise ModelError(f"the weights in {path} are damaged: copy or train it again")
-            return cls(kind, tuple(header["features"]), header["description"], weights)
+            features, version = tuple(header["features"]), header["format_version"]
+            return cls(kind, features, header["description"], weights, version)
         except (SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
             raise ModelError(f"{path} is damaged or is not a {kind} model: {fix}") from error
 

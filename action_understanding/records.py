@@ -6,7 +6,7 @@ Stamps are seconds on the camera's clock. Boxes are x1, y1, x2, y2 in pixels.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -23,6 +23,15 @@ IDLE = "none"
 NOBODY = 0
 """In place of an actor's id, which is positive."""
 
+CONTACT = "contact"
+"""The event at which a partner must have their hand in place."""
+
+OFFERED = "offered"
+"""The hand is out and can be met. Directly before `contact`, it makes an action an offer."""
+
+TOUCH = "touch"
+"""The named vector of a frame that holds `Frame.touch`, as 0 or 1."""
+
 type PhaseKind = Literal["none", "telic", "atelic"]
 type Hand = Literal["unknown", "left", "right", "both"]
 type LocationSource = Literal["body_size", "depth"]
@@ -36,6 +45,7 @@ class Frame:
         camera_matrix: Shape (3, 3). Positions in metres need it.
         depth: Aligned with the picture, at any resolution: unsigned millimetres or float metres.
         distortion: Of a raw picture, if its lens has any.
+        touch: Whether the robot's hand has felt contact since the last frame, if it can tell.
     """
 
     stamp: float
@@ -43,6 +53,7 @@ class Frame:
     camera_matrix: Floats | None = None
     depth: NDArray[Any] | None = None
     distortion: Distortion | None = None
+    touch: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -102,6 +113,12 @@ class Tubes:
         """
         return earlier is not None and (self.epoch != earlier.epoch or self.stamp < earlier.stamp)
 
+    def touched(self, touch: bool | None) -> Tubes:
+        """Return these tubes with what the robot's hand felt, if that is known."""
+        if touch is None:
+            return self
+        return replace(self, features={**self.features, TOUCH: np.array([touch], np.float32)})
+
     def repeats(self, earlier: Tubes | None) -> bool:
         """Tell whether this is the frame of `earlier` once more."""
         return earlier is not None and (self.epoch, self.stamp) == (earlier.epoch, earlier.stamp)
@@ -118,12 +135,23 @@ class Forecast:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """An action that someone may have begun. The fields are as in `ActorProgress`."""
+
+    action: str
+    probability: float
+    upcoming: tuple[Forecast, ...]
+    target_id: int = 0
+    at_robot: bool = False
+
+
+@dataclass(frozen=True)
 class ActorProgress:
     """What one person is doing. The defaults describe someone who is idle.
 
     Attributes:
         action_id: From 1, new for each action performed; 0 when idle.
-        confidence: The probability of `action`.
+        confidence: The probability of `action`, calibrated if the model's decoder was fitted.
         progress: From 0 to 1; it never falls within one `action_id`.
         progress_spread: The standard deviation of the error in `progress`.
         passed: The events fired so far, from `start` on.
@@ -134,6 +162,8 @@ class ActorProgress:
         position: The middle of the hips. Like the next two, it needs a camera matrix.
         hand_position: The acting palm.
         contact_position: Where that palm is expected at `contact`, while that is to come.
+        candidates: While they are idle, the likely actions, the likeliest first. If that one has a
+            `contact`, the hand and its places are given for it.
     """
 
     actor_id: int
@@ -153,11 +183,15 @@ class ActorProgress:
     position: Location | None = None
     hand_position: Location | None = None
     contact_position: Location | None = None
+    candidates: tuple[Candidate, ...] = ()
 
 
 @dataclass(frozen=True)
 class Event:
-    """A moment in an action: `start`, one of the action's own events, `end` or `aborted`."""
+    """A moment in an action: `start`, one of the action's own events, `end` or `aborted`.
+
+    `stamp` is when it happened, which may be before the frame that showed it.
+    """
 
     stamp: float
     actor_id: int

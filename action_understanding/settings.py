@@ -9,9 +9,12 @@ from typing import Any
 
 from action_understanding.errors import SettingError
 
-FEATURES = ("appearance", "attention", "expression", "facial_actions", "gaze", "looks", "scene")
+FEATURES = (
+    "appearance", "attention", "expression", "facial_actions", "gaze", "holding", "looks", "scene",
+)  # fmt: skip
 """The named vectors that the tube stage can add to the pose and the hands."""
 
+ALL = "all"
 MOTION = "motion"
 CUE_FEATURES = {
     MOTION: ("looks",),
@@ -23,7 +26,7 @@ CUE_FEATURES = {
 """The vectors that each of the intent model's cues can read. Motion is the paper's X."""
 
 
-def cue_names(text: str) -> tuple[str, ...]:
+def names_in(text: str) -> tuple[str, ...]:
     """Read a list such as `gaze,attention`, or `none`."""
     return tuple(name for name in re.findall(r"\w+", text.lower()) if name != "none")
 
@@ -121,11 +124,14 @@ class ProgressSettings(Settings):
 
     model: str = setting("interactions", "A shipped progress model's name, or a model file.")
     start_threshold: float = setting(
-        0.75,
-        "How sure the model must be for an action to start. Higher is later, with fewer false "
-        "starts.",
-        (0.05, 1.0),
+        0.0,
+        "The `confidence` at which an action starts. Higher is later, with fewer false starts. "
+        "0 uses the value that was fitted for each action.",
+        (0.0, 1.0),
         live=True,
+    )
+    actions: tuple[str, ...] = setting(
+        (), f"The actions to publish, or {ALL}. With none, those that the model has on."
     )
 
 

@@ -43,7 +43,8 @@ def shake(rig: Rig, client: Client, clip: Path, truth: dict[str, Any]) -> dict[s
         {"camera_info": info, "depth": d} for d in depth_messages(clip.with_suffix(".depth.mkv"))
     ]
     began = rig.cut_to(images, truth["fps"], truth["fps"], beside)
-    contact, held_out = truth["labels"][0]["contact"], truth["arrivals"][0]
+    row = truth["labels"][0]
+    contact, held_out = row.get("contact", row["end"]), row["offered"]
     rig.spin(0.15)
 
     def ask() -> tuple[Any, float]:
@@ -60,9 +61,8 @@ def shake(rig: Rig, client: Client, clip: Path, truth: dict[str, Any]) -> dict[s
     if not answer.due:
         return None
     # A hand that waits is met on time at any moment of its wait.
-    first = held_out if truth["kind"] == "handshake_wait" else contact
     arrival = moment + ARM_SECONDS
-    errors = {"late_s": float(arrival - np.clip(arrival, first, contact))}
+    errors = {"late_s": float(arrival - np.clip(arrival, held_out, contact))}
     if place := answer.actor.hand_position:
         true = truth["hand_position"][int(moment * truth["fps"])]
         errors["hand_m"] = float(np.linalg.norm(place.point - true))

@@ -9,7 +9,7 @@
     # The person detector: a Hugging Face hub id or a folder, prepared by `setup`.
     detector: "facebook/detr-resnet-50"
     # Named vectors to compute beyond the pose and the hands: appearance, attention, expression,
-    # facial_actions, gaze, looks, scene.
+    # facial_actions, gaze, holding, looks, scene.
     features: [""]
     # The detector score needed to start a track. From 0.05 to 1.0.
     detection_threshold: 0.85
@@ -58,9 +58,11 @@
   ros__parameters:
     # A shipped progress model's name, or a model file.
     model: "interactions"
-    # How sure the model must be for an action to start. Higher is later, with fewer false starts.
-    # From 0.05 to 1.0.
-    start_threshold: 0.75
+    # The `confidence` at which an action starts. Higher is later, with fewer false starts. 0 uses
+    # the value that was fitted for each action. From 0.0 to 1.0.
+    start_threshold: 0.0
+    # The actions to publish, or all. With none, those that the model has on.
+    actions: [""]
     # Configure and activate at once. Turn it off under a lifecycle manager.
     autostart: true
     # Seconds of wall time without usable input, after which the input counts as stopped. From 0.05

@@ -26,6 +26,7 @@ ARGUMENTS = {
     "camera_info": ("", "The CameraInfo topic, if it is not the one beside the image."),
     "depth": ("", "A depth topic that is aligned to the image, for exact distances."),
     "detections": ("", "A vision_msgs/Detection2DArray topic, in place of the built-in detector."),
+    "touch": ("touch", "A std_msgs/Bool topic that is true while the robot's hand feels contact."),
     "source": ("", "A video, a bag or a webcam's number, to play in place of a camera."),
     "topic": ("", "The image topic to play, when the bag has several."),
     "rate": ("", "Playing speed of the source; 1 is the recorded pace."),
@@ -34,6 +35,8 @@ ARGUMENTS = {
     "params_file": ("", "A parameter file. The other arguments win over it."),
     "device": ("", "Where the networks run: auto, cpu, cuda or cuda:N."),
     "progress_model": ("", "A shipped progress model's name, or a model file."),
+    "actions": ("", "The actions to publish, such as handshake,wave,stop, or all."),
+    "start_threshold": ("", "The confidence at which an action starts, from 0 to 1."),
     "intent_model": ("", "A shipped intent model's name, or a model file."),
     "cues": ("", "The intent cues to compute, such as gaze,attention,emotion, or none."),
     "use_sim_time": ("", "Follow /clock: true or false."),
@@ -41,7 +44,10 @@ ARGUMENTS = {
 
 PARAMETERS: dict[str, dict[str, tuple[str, type]]] = {
     "tube_node": {name: (name, str) for name in ("device", "detections", "camera_info", "depth")},
-    "progress_node": {"model": ("progress_model", str)},
+    "progress_node": {
+        "model": ("progress_model", str),
+        "start_threshold": ("start_threshold", float),
+    },
     "intent_node": {"model": ("intent_model", str)},
     "source_node": {
         "source": ("source", str),
@@ -89,7 +95,7 @@ def _nodes(context: LaunchContext) -> list[Action]:
                 name=name,
                 namespace=given["namespace"] or None,
                 parameters=[*files, *([values[name]] if values[name] else [])],
-                remappings=[("image", given["image"])],
+                remappings=[(topic, given[topic] or topic) for topic in ("image", "touch")],
                 output="screen",
                 respawn=name != "source_node",
                 respawn_delay=1.0,
@@ -108,9 +114,14 @@ def _from_arguments(node: str, given: Mapping[str, str]) -> dict[str, Any]:
     }
     if node == "intent_node" and given["cues"]:
         # ROS cannot pass an empty list, and motion is always on.
-        words = re.findall(r"\w+", given["cues"].lower())
-        values["cues"] = [word for word in words if word != "none"] or ["motion"]
+        values["cues"] = _names(given["cues"]) or ["motion"]
+    if node == "progress_node" and (actions := _names(given["actions"])):
+        values["actions"] = actions
     return values
+
+
+def _names(text: str) -> list[str]:
+    return [word for word in re.findall(r"\w+", text.lower()) if word != "none"]
 
 
 def parameters_in_file(path: Path, node: str) -> dict[str, Any]:

@@ -35,3 +35,6 @@ uint8 hand                    # The acting hand, as the person would name it.
 Location position             # The middle of the hips.
 Location hand_position
 Location contact_position     # Where contact is expected.
+
+Candidate[] candidates        # While idle: the likely actions, the likeliest first. If that one has a
+                              # contact, the hand and its places are given for it.

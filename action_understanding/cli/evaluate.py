@@ -9,11 +9,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from action_understanding.cli.progress_arguments import add_progress_arguments
 from action_understanding.cli.tube_arguments import add_cue_argument, add_tube_arguments
 from action_understanding.errors import OutputError
 from action_understanding.evaluation.report.headline import as_text, intent_table, progress_table
 from action_understanding.evaluation.thresholds import Threshold
-from action_understanding.files import atomic_write
+from action_understanding.files import atomic_write, check_replaceable, opens_with
 from action_understanding.settings import IntentSettings, ProgressSettings, TubeSettings
 
 THRESHOLD_MISSED = 3
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=IntentSettings.model,
         help="a shipped model's name, or a file (default: %(default)s)",
     )
+    add_progress_arguments(parser)
     add_tube_arguments(parser)
     add_cue_argument(parser)
     add("--topic", metavar="T", help="the topic of images or tubes, in bags that have several")
@@ -82,10 +84,14 @@ def main(arguments: argparse.Namespace) -> int:
         cues=arguments.cues,
         live=arguments.live,
         thresholds=thresholds,
+        actions=arguments.actions or (),
+        start_threshold=arguments.start_threshold or 0.0,
     )
     paths = arguments.out / "metrics.json", arguments.out / "report.html"
     sources = (label.source for label in evaluation.labels)
     _refuse_inputs(paths, {arguments.labels, *models, arguments.intent_model, *sources})
+    check_replaceable(paths[0], "an evaluation", opens_with(rb'\{\s*"labels": .*"failed": '))
+    check_replaceable(paths[1], "an evaluation", opens_with(rb".*<title>Evaluation of "))
     # Opened first, so that a folder which cannot be written costs no time.
     with (
         cluster(arguments.scheduler) as executor,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 
+from action_understanding.cli.progress_arguments import add_progress_arguments
 from action_understanding.ros.runtime.environment import prepare_environment
 
 
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", help="auto, cpu, cuda or cuda:N")
     parser.add_argument("--progress-model", metavar="M", help="a shipped model's name, or a file")
     parser.add_argument("--intent-model", metavar="M", help="a shipped model's name, or a file")
+    add_progress_arguments(parser)
     parser.add_argument(
         "--ros-args",
         nargs=argparse.REMAINDER,
@@ -37,7 +39,11 @@ def main(arguments: argparse.Namespace) -> int:
             name: getattr(arguments, name) for name in ("source", "topic", "rate", "loop")
         },
         "tube_node": {"device": arguments.device},
-        "progress_node": {"model": arguments.progress_model},
+        "progress_node": {
+            "model": arguments.progress_model,
+            "actions": list(arguments.actions or ()) or None,
+            "start_threshold": arguments.start_threshold,
+        },
         "intent_node": {"model": arguments.intent_model},
     }
     with Process(["--ros-args", *arguments.ros_args]) as process:

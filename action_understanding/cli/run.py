@@ -15,9 +15,10 @@ from pathlib import Path
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from action_understanding.cli.progress_arguments import add_progress_arguments
 from action_understanding.cli.tube_arguments import add_cue_argument, add_tube_arguments
 from action_understanding.errors import OutputError
-from action_understanding.files import atomic_write
+from action_understanding.files import atomic_write, check_replaceable, opens_with
 from action_understanding.outputs.draft import DraftLabels
 from action_understanding.outputs.jsonl import json_line
 from action_understanding.outputs.overlay import draw_overlay
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--intent-model", "M", IntentSettings.model, "a shipped model's name, or a file"),
     ):
         add(option, metavar=metavar, default=default, help=f"{meaning} (default: %(default)s)")
+    add_progress_arguments(parser)
     add_tube_arguments(parser)
     add_cue_argument(parser)
     add(
@@ -97,7 +99,11 @@ def _results(
     from action_understanding.progress import ProgressStage
 
     tubes = TubeSettings(device=arguments.device, detector=arguments.detector)
-    progress = ProgressSettings(model=arguments.progress_model)
+    progress = ProgressSettings(
+        arguments.progress_model,
+        actions=arguments.actions or (),
+        start_threshold=arguments.start_threshold or 0.0,
+    )
     intent = IntentSettings(arguments.intent_model, arguments.cues)
     if (recorded := source.recorded_tubes()) is not None:
         stages = ProgressStage(progress), IntentStage(intent)
@@ -120,6 +126,12 @@ def _check_outputs(paths: list[Path], source: Source, arguments: argparse.Namesp
             raise OutputError(f"{path} is not a plain file: name a file to write")
         if path.exists() and any(path.samefile(file) for file in inputs):
             raise OutputError(f"{path} is an input: name another file to write")
+    if arguments.jsonl:
+        check_replaceable(
+            arguments.jsonl,
+            "JSON lines from `run`",
+            opens_with(rb'\{"stamp": [-\d.e]+, "actors": '),
+        )
     if source.recorded_tubes() is not None and (arguments.video or arguments.rotate):
         raise OutputError(
             f"{source.name} gives tubes, not pictures: leave out --video and --rotate"

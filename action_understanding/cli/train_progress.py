@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--actions", type=Path, metavar="YAML", help="names the phases and says which are telic")
     add("--start-from", metavar="M", help="keep this model's actions, such as `interactions`")
     add = parser.add_argument_group("the network").add_argument
-    inputs = ("pose", "hand", "appearance", "noise")
+    inputs = ("pose", "hand", "holding", "appearance", "noise")
     add("--inputs", nargs="+", choices=inputs, help="what it reads (default: pose)")
     add(
         "--loss", choices=get_args(Loss.__value__), help="bo is Boundary Observant (default: bo+l2)"
@@ -79,7 +79,9 @@ def main(arguments: argparse.Namespace) -> int:
 
         recipe = replace(recipe, steps=arguments.steps or steps_for(recordings))
         trained = train_progress(recordings + mirrored, known, recipe, older)
-        model, scores = validate(trained, recordings)
+        model, scores = validate(
+            trained, recordings, [a.name for a in older.actions] if older else ()
+        )
         model.save(unfinished)
     print(summarise(scores))
     print(f"wrote {arguments.out}, which knows {', '.join(a.name for a in model.actions)}")

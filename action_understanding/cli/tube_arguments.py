@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from action_understanding.settings import IntentSettings, TubeSettings, cue_names
+from action_understanding.settings import IntentSettings, TubeSettings, names_in
 
 
 def add_tube_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_cue_argument(parser: argparse.ArgumentParser) -> None:
     """Declare `--cues`."""
     parser.add_argument(
         "--cues",
-        type=cue_names,
+        type=names_in,
         default=IntentSettings.cues,
         metavar="A,B",
         help="the intent cues to compute beside motion, of gaze, attention, emotion and scene, "

@@ -14,7 +14,7 @@ import yaml
 from action_understanding.data.labels import Label, normalise_name
 from action_understanding.errors import LabelError
 from action_understanding.progress.actions import Action, Phase
-from action_understanding.records import IDLE, Floats
+from action_understanding.records import CONTACT, IDLE, OFFERED, Floats
 
 LARGEST_FILE = 1 << 20
 MOST_ACTIONS = 200
@@ -117,16 +117,42 @@ def define_actions(labels: Sequence[Label], known: Mapping[str, Action]) -> tupl
         raise LabelError(f"there are {len(rows)} actions: keep to {MOST_ACTIONS} in one model")
     actions = []
     for name, instances in sorted(rows.items()):
-        fullest = max(instances, key=lambda label: len(label.events))
-        action = known.get(name) or Action.between(name, list(fullest.events))
-        durations = np.mean([np.diff(event_times(action, label)) for label in instances], axis=0)
+        fullest = max(instances, key=lambda label: len(label.events.keys() - {OFFERED}))
+        events = list(fullest.events)
+        if (
+            CONTACT in events
+            and OFFERED not in events
+            and any(OFFERED in i.events for i in instances)
+        ):
+            events.insert(events.index(CONTACT), OFFERED)
+        action = known.get(name) or Action.between(name, events)
+        lengths = np.array([np.diff(event_times(action, label)) for label in instances])
+        met = [is_met(action, label) for label in instances]
+        if any(met):
+            lengths[np.logical_not(met), (action.offer or 0) + 1 :] = np.nan
+        durations = np.nanmean(lengths, axis=0)
         actions.append(replace(action, durations=tuple(durations.tolist())))
     return tuple(actions)
 
 
+def is_met(action: Action, label: Label) -> bool:
+    """Tell whether a row runs to its end, and is not an offer whose hand went down untouched."""
+    if action.offer is None or OFFERED not in label.events:
+        return True
+    return any(name in label.events for name in action.events[action.offer + 1 :])
+
+
 def event_times(action: Action, label: Label) -> Floats:
-    """Return when each of the action's events happens in a row, strictly rising."""
+    """Return when each of the action's events happens in a row, strictly rising.
+
+    An offer without a time for `offered` did not wait. In one that is not met, the events that
+    never came are put at the row's end.
+    """
     given = {"start": label.start, **label.events, "end": label.end}
+    if not is_met(action, label):
+        given = dict.fromkeys(action.events[action.offer :], label.end) | given
+    elif action.offer is not None:
+        given.setdefault(OFFERED, given.get(CONTACT, label.start))
     where = f"row {label.row}, column"
     if unknown := [name for name in given if name not in action.events]:
         raise LabelError(

@@ -15,7 +15,7 @@ import numpy as np
 from safetensors import SafetensorError
 from tqdm import tqdm
 
-from action_understanding.body import ACROSS, ALONG, MIRRORED, PALM, hands_of, reaches_of
+from action_understanding.body import ACROSS, ALONG, LIFELESS, MIRRORED, PALM, hands_of, reaches_of
 from action_understanding.data.provenance import digest_of, provenance
 from action_understanding.data.tube_file import load_tubes, save_tubes
 from action_understanding.data.workers import MOST_WORKERS, work_through
@@ -133,7 +133,7 @@ def _extract(extraction: Extraction) -> list[Tubes]:
 
 def _as_asked(tubes: Tubes, extraction: Extraction) -> Tubes:
     """Give recorded tubes no features but those asked for, and mirror them if that is asked."""
-    actors, wanted = [], {"hands", "reach", *extraction.settings.features}
+    actors, wanted = [], {"hands", "reach", LIFELESS, *extraction.settings.features}
     for actor in tubes.actors:
         # The cues may be missing at any time, and their models know that.
         if "appearance" in wanted - actor.features.keys():
@@ -154,6 +154,8 @@ def _mirror(actor: Observation, width: int) -> Observation:
     pose_3d[:, 0] *= -1
     hands[:, [PALM.start, ALONG.start, ACROSS.start]] *= -1
     features = {**actor.features, "hands": hands.ravel(), "reach": reaches_of(actor)[::-1].ravel()}
+    if "holding" in features:
+        features["holding"] = features["holding"][::-1]
     return replace(actor, box=box, keypoints=keypoints, pose_3d=pose_3d, features=features)
 
 

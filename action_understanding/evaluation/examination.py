@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from action_understanding.data.extraction import Extraction, extract
@@ -20,7 +20,7 @@ from action_understanding.intent.model import IntentModel
 from action_understanding.progress import ProgressModel, ProgressStage
 from action_understanding.progress.actions import Action
 from action_understanding.records import IDLE, Floats, Intent, Tubes
-from action_understanding.settings import IntentSettings, TubeSettings
+from action_understanding.settings import IntentSettings, ProgressSettings, TubeSettings
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Candidate:
     name: str
     model: ProgressModel
     actions: Mapping[str, Action]
+    settings: ProgressSettings = field(default_factory=ProgressSettings)
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def examine(job: Examination) -> Findings:
     # A bag's stamps lose their last digits to the date, and must score as a video's do.
     recording = label_tubes(job, [replace(each, stamp=round(each.stamp, 5)) for each in tubes])
     progress = [
-        reduce_replay(replay_every_row(recording, ProgressStage(model=c.model), c.actions), c)
+        reduce_replay(replay_every_row(recording, ProgressStage(c.settings, c.model), c.actions), c)
         for c in job.candidates
     ]
     stage = IntentStage(IntentSettings(cues=job.intent.cues), job.intent)

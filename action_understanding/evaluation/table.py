@@ -24,7 +24,7 @@ from action_understanding.evaluation.progress.rows import scored_actions
 from action_understanding.evaluation.statistics import for_json
 from action_understanding.evaluation.thresholds import SECTIONS, Threshold
 from action_understanding.intent.model import IntentModel
-from action_understanding.progress import ProgressModel
+from action_understanding.progress import ProgressModel, ProgressStage
 from action_understanding.settings import IntentSettings, ProgressSettings, TubeSettings
 
 
@@ -44,6 +44,8 @@ class Evaluation:
         topic: The topic to read, in bags with several.
         cues: The intent model's cues that are switched on.
         live: Score the results recorded on this topic, or on the only one if it is empty.
+        actions: Those to publish. With none, those that are on by default or are labelled.
+        start_threshold: As in `ProgressSettings`.
     """
 
     def __init__(
@@ -57,6 +59,8 @@ class Evaluation:
         cues: tuple[str, ...] = IntentSettings.cues,
         live: str | None = None,
         thresholds: Sequence[Threshold] = (),
+        actions: tuple[str, ...] = (),
+        start_threshold: float = 0.0,
     ) -> None:
         if not 1 <= len(progress_models) <= (2 if live is None else 1):
             raise SettingError(
@@ -69,10 +73,14 @@ class Evaluation:
         self._intent_name = intent_model
         self._intent = IntentModel.load(intent_model).restricted(IntentSettings(cues=cues))
         acts = self._intent.act.split(ACT_JOINER)
-        self._candidates = [
-            Candidate(name, model, scored_actions(self.labels, model.actions, acts))
-            for name, model in ((name, ProgressModel.load(name)) for name in progress_models)
-        ]
+        labelled, self._candidates = {label.action for label in self.labels}, []
+        for name in progress_models:
+            model = ProgressModel.load(name)
+            off = set(model.decoding.off) - labelled
+            on = actions or tuple(a.name for a in model.actions if a.name not in off)
+            stage = ProgressStage(ProgressSettings(name, start_threshold, on), model)
+            scored = scored_actions(self.labels, model.actions, acts)
+            self._candidates.append(Candidate(name, model, scored, stage.settings))
         needs = (candidate.model.features for candidate in self._candidates)
         self._settings = settings.computing(self._intent.features, *needs)
         outline = self._score([])

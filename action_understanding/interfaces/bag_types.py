@@ -18,12 +18,14 @@ PREFIX = "action_understanding/msg/"
 DEFINITIONS = Path(__file__).with_name("definitions.yaml")
 """A copy of `msg/`, since only an install with ROS has that folder."""
 
+FIRST_DEFINITIONS = DEFINITIONS.with_name("definitions-0.1.yaml")
+
 
 @cache
-def typestore() -> Typestore:
+def typestore(definitions: Path = DEFINITIONS) -> Typestore:
     """Return Humble's standard types and the package's own."""
     store = get_typestore(Stores.ROS2_HUMBLE)
-    for name, text in yaml.safe_load(DEFINITIONS.read_bytes()).items():
+    for name, text in yaml.safe_load(definitions.read_bytes()).items():
         store.register(get_types_from_msg(text, PREFIX + name))
     return store
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,15 +50,14 @@ class MessageBuilder:
 
     def actor_message(self, actor: records.ActorProgress, origin: Origin) -> Any:
         """Return one person's progress as a message."""
-        upcoming = [
-            self._types.Forecast(
-                event=forecast.event,
-                expected=origin.stamp_at(forecast.expected),
-                earliest=origin.stamp_at(forecast.earliest),
-                latest=origin.stamp_at(forecast.latest),
+        candidates = [
+            self._types.Candidate(
+                action=each.action,
+                probability=_number(each.probability),
+                upcoming=self._forecasts(each.upcoming, origin),
+                **self._target(each),
             )
-            for forecast in actor.upcoming
-            if math.isfinite(forecast.expected + forecast.earliest + forecast.latest)
+            for each in actor.candidates
         ]
         return self._types.ActorProgress(
             actor_id=actor.actor_id,
@@ -71,7 +70,8 @@ class MessageBuilder:
             phase=actor.phase,
             phase_kind=PHASE_KINDS.index(actor.phase_kind),
             passed=list(actor.passed),
-            upcoming=upcoming,
+            upcoming=self._forecasts(actor.upcoming, origin),
+            candidates=candidates,
             hand=HANDS.index(actor.hand),
             **self._target(actor),
             **self._locations(
@@ -115,6 +115,18 @@ class MessageBuilder:
         ]
         return self._types.HiddenIntentArray(**origin.fields, act=intent.act, actors=actors)
 
+    def _forecasts(self, upcoming: Sequence[records.Forecast], origin: Origin) -> list[Any]:
+        return [
+            self._types.Forecast(
+                event=forecast.event,
+                expected=origin.stamp_at(forecast.expected),
+                earliest=origin.stamp_at(forecast.earliest),
+                latest=origin.stamp_at(forecast.latest),
+            )
+            for forecast in upcoming
+            if math.isfinite(forecast.expected + forecast.earliest + forecast.latest)
+        ]
+
     def _features(self, vectors: Mapping[str, Floats]) -> list[Any]:
         return [
             self._types.Feature(name=name, values=array("f", _flat(values).tobytes()))
@@ -133,7 +145,7 @@ class MessageBuilder:
                 message.point = type(message.point)(x=x, y=y, z=z)
         return messages
 
-    def _target(self, actor: records.ActorProgress) -> dict[str, int]:
+    def _target(self, actor: records.ActorProgress | records.Candidate) -> dict[str, int]:
         if actor.at_robot:
             return {"target": self._types.ActorProgress.TARGET_ROBOT}
         if actor.target_id:

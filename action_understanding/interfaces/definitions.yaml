@@ -55,11 +55,18 @@ ActorProgress: |
   Location position
   Location hand_position
   Location contact_position
+  Candidate[] candidates
 Box: |
   float32 x1
   float32 y1
   float32 x2
   float32 y2
+Candidate: |
+  string action
+  float32 probability
+  Forecast[] upcoming
+  uint8 target
+  uint32 target_id
 CueWeight: |
   string cue
   float32 weight

@@ -63,11 +63,11 @@ def progress_record(message: Any) -> records.Progress:
 
 def actor_record(actor: Any) -> records.ActorProgress:
     """Read one person's progress."""
-    upcoming = tuple(
-        records.Forecast(
-            f.event, *(to_nanoseconds(t) / BILLION for t in (f.expected, f.earliest, f.latest))
+    candidates = tuple(
+        records.Candidate(
+            c.action, c.probability, _forecasts(c), c.target_id, c.target == actor.TARGET_ROBOT
         )
-        for f in actor.upcoming
+        for c in getattr(actor, "candidates", ())  # Bags of release 0.1 have none.
     )
     return records.ActorProgress(
         actor_id=actor.actor_id,
@@ -80,13 +80,23 @@ def actor_record(actor: Any) -> records.ActorProgress:
         phase=actor.phase,
         phase_kind=PHASE_KINDS[actor.phase_kind],
         passed=tuple(actor.passed),
-        upcoming=upcoming,
+        upcoming=_forecasts(actor),
         target_id=actor.target_id,
         at_robot=actor.target == actor.TARGET_ROBOT,
         hand=HANDS[actor.hand],
         position=_location(actor.position),
         hand_position=_location(actor.hand_position),
         contact_position=_location(actor.contact_position),
+        candidates=candidates,
+    )
+
+
+def _forecasts(message: Any) -> tuple[records.Forecast, ...]:
+    return tuple(
+        records.Forecast(
+            f.event, *(to_nanoseconds(t) / BILLION for t in (f.expected, f.earliest, f.latest))
+        )
+        for f in message.upcoming
     )
 
 

@@ -45,6 +45,8 @@ class DraftLabels:
         boxes = {actor.actor_id: actor.box for actor in result.progress.actors}
         for event in result.progress.events:
             key, time = (event.actor_id, event.action_id), round(event.stamp - self._origin, 3)
+            # What was under way in the first frame has events before it, which no table can hold.
+            time = max(time, 0.0) if result.tubes.stamp >= self._origin else time
             if event.name == "start":
                 box = [round(float(value)) for value in boxes.get(event.actor_id, ())]
                 self._running[key] = _Action(event.action, event.actor_id, box, time, time)

@@ -6,7 +6,7 @@ import json
 import math
 from typing import Any
 
-from action_understanding.records import ActorIntent, ActorProgress, Result
+from action_understanding.records import ActorIntent, ActorProgress, Candidate, Location, Result
 
 
 def json_line(result: Result) -> str:
@@ -26,6 +26,7 @@ def json_line(result: Result) -> str:
                 "action": event.action,
                 "name": event.name,
                 "action_id": event.action_id,
+                "stamp": round(event.stamp, 6),
             }
             for event in result.progress.events
         ],
@@ -49,18 +50,38 @@ def _actor(actor: ActorProgress, stamp: float) -> dict[str, Any]:
         "progress_spread": _number(actor.progress_spread),
         "phase": actor.phase,
         "passed": list(actor.passed),
+        **_outlook(actor, stamp),
+        "hand": actor.hand,
+        "position": _point(actor.position),
+        "hand_position": _point(actor.hand_position),
+        "candidates": [
+            {
+                "action": each.action,
+                "probability": _number(each.probability),
+                **_outlook(each, stamp),
+            }
+            for each in actor.candidates
+        ],
+    }
+
+
+def _outlook(doing: ActorProgress | Candidate, stamp: float) -> dict[str, Any]:
+    return {
         "upcoming": {
             forecast.event: {
                 "in": _number(forecast.expected - stamp, 3),
                 "low": _number(forecast.earliest - stamp, 3),
                 "high": _number(forecast.latest - stamp, 3),
             }
-            for forecast in actor.upcoming
+            for forecast in doing.upcoming
         },
-        "target_id": actor.target_id,
-        "at_robot": actor.at_robot,
-        "hand": actor.hand,
+        "target_id": doing.target_id,
+        "at_robot": doing.at_robot,
     }
+
+
+def _point(place: Location | None) -> list[float | None] | None:
+    return [_number(value, 3) for value in place.point] if place else None
 
 
 def _intent(act: str, intent: ActorIntent | None) -> dict[str, Any]:

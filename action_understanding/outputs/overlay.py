@@ -10,6 +10,7 @@ import numpy as np
 from action_understanding.body import ATTENTION_MAP, EYES, POOLED_WIDTH, TURNED_AWAY
 from action_understanding.records import (
     IDLE,
+    OFFERED,
     ActorProgress,
     Floats,
     Intent,
@@ -101,7 +102,7 @@ def _action_lines(actor_id: int, state: ActorProgress | None, stamp: float) -> l
         _Line(colour=colour, fill=state.progress),
         _Line(f"{state.progress:.0%} {state.phase}".strip()),
     ]
-    if state.upcoming:
+    if state.upcoming and state.passed[-1:] != (OFFERED,):
         coming = state.upcoming[0]
         lines.append(_Line(f"{coming.event} in {max(coming.expected - stamp, 0):.1f} s"))
     return lines

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import bisect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from action_understanding.records import Floats
-
-CONTACT = "contact"
-"""The event at which a partner must have their hand in place."""
+from action_understanding.records import CONTACT, OFFERED, Floats
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Action:
         durations: The prototype: each phase's mean length in seconds over the training set.
         at_robot: Whether it was taught with people who aimed it at the camera.
         aimed: Whether it can be aimed at anyone, which sitting down cannot.
-        leniency: Multiplies the doubt with which it may start.
+        leniency: Multiplies its odds, where it is commoner or rarer than in training.
     """
 
     name: str
@@ -47,8 +45,21 @@ class Action:
 
     @cached_property
     def boundaries(self) -> Floats:
-        """The progress at each event, which is linear progress on the prototype."""
-        return np.asarray(np.cumsum([0.0, *self.durations]) / sum(self.durations))
+        """The progress at each event: linear progress on the prototype, where waiting is none."""
+        lengths = [seconds * (k != self.offer) for k, seconds in enumerate(self.durations)]
+        return np.asarray(np.cumsum([0.0, *lengths]) / sum(lengths))
+
+    @cached_property
+    def offer(self) -> int | None:
+        """For an offer, the place of `offered` among the events, and of its waiting phase."""
+        pairs = list(pairwise(self.events))
+        return pairs.index((OFFERED, CONTACT)) if (OFFERED, CONTACT) in pairs else None
+
+    @cached_property
+    def hold(self) -> int | None:
+        """The place of `contact`, if an atelic phase follows it, in which a touch can be seen."""
+        place = self.events.index(CONTACT) if CONTACT in self.events else None
+        return None if place is None or self.phases[place].telic else place
 
     @property
     def telic(self) -> bool:
@@ -57,8 +68,8 @@ class Action:
 
     @property
     def reach(self) -> float | None:
-        """The progress at `contact`, for an action that opens with a reach towards it."""
-        return float(self.boundaries[1]) if self.events[1] == CONTACT else None
+        """The progress at which the hand is out, for an action that opens with a reach."""
+        return float(self.boundaries[1]) if self.events[1] in (OFFERED, CONTACT) else None
 
     def progress(self, event_times: Floats, times: Floats) -> Floats:
         """Return the true progress at `times` in an instance whose events are at `event_times`.
@@ -80,9 +91,14 @@ class Action:
 
     @classmethod
     def between(cls, name: str, events: Sequence[str]) -> Action:
-        """Return an action with a telic phase leading to each event, which is linear with none."""
+        """Return an action whose phases are telic, but for the wait of an offer."""
         phases = [f"to_{event}" for event in (*events, "end")] if events else [name]
-        return cls(name, ("start", *events, "end"), tuple(map(Phase, phases)))
+        action = cls(name, ("start", *events, "end"), tuple(map(Phase, phases)))
+        waiting = Phase("waiting", telic=False)
+        return replace(
+            action,
+            phases=tuple(waiting if k == action.offer else p for k, p in enumerate(action.phases)),
+        )
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Action:

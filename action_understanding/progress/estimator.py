@@ -10,13 +10,14 @@ import numpy as np
 
 from action_understanding.errors import ModelError
 from action_understanding.progress.features import (
-    hand_inputs,
+    VECTOR_INPUTS,
     pose_inputs,
     posture,
     time_inputs,
     with_depth,
 )
 from action_understanding.progress.network import TIME_SCALE, Heads, event_offsets, step
+from action_understanding.progress.target import targets_of
 from action_understanding.records import Floats, Observation
 
 if TYPE_CHECKING:
@@ -40,12 +41,16 @@ class Estimate:
         progress: Of each action, if that is the one under way. So is `spread`.
         times: For each action, the seconds to its events after `start` as (events, 3): earliest,
             expected and latest. They are negative once past.
+        passed: For all those events in a row, the probability that each is past.
+        targets: The probabilities that an action is aimed at the robot, the partner and nobody.
     """
 
     probabilities: Floats
     progress: Floats
     spread: Floats
     times: Sequence[Floats]
+    passed: Floats
+    targets: Floats
 
     @property
     def expected_progress(self) -> float:
@@ -85,14 +90,14 @@ class Estimator:
         model = self._model
         ages, earlier = zip(*map(self._resume, samples), strict=True)
         elapsed = np.subtract(ages, [each.age for each in earlier])
-        now = posture(*paired_keypoints(samples)) if "pose" in model.architecture.inputs else None
-        parts = [self._read(name, samples) for name in model.architecture.inputs if name != "pose"]
-        if now is not None:
-            before = [
-                n if e.posture is None else e.posture for n, e in zip(now, earlier, strict=True)
-            ]
-            place = model.architecture.inputs.index("pose")
-            parts.insert(place, pose_inputs(now, np.array(before), elapsed))
+        now = posture(*paired_keypoints(samples))
+        before = [n if e.posture is None else e.posture for n, e in zip(now, earlier, strict=True)]
+        parts = [
+            pose_inputs(now, np.array(before), elapsed)
+            if name == "pose"
+            else self._read(name, samples)
+            for name in model.architecture.inputs
+        ]
         inputs = np.concatenate([time_inputs(elapsed), *parts], axis=1)
         inputs = np.nan_to_num(
             (inputs - model.scaling["mean"]) * model.scaling["gain"], False, 0, 0, 0
@@ -100,19 +105,29 @@ class Estimator:
         state = np.stack([each.state for each in earlier], axis=1)
         output, state = step(model.architecture, model.members, inputs, state)
         for index, sample in enumerate(samples):
-            own = _Step(ages[index], state[:, index], None if now is None else now[index])
+            own = _Step(ages[index], state[:, index], now[index])
             self._steps.setdefault(sample.actor.actor_id, []).append(own)
 
-        heads = Heads.split(output, len(model.actions))
+        heads = Heads.split(output.mean(axis=0), len(model.actions))
         odds = np.exp(heads.classes - heads.classes.max(axis=-1, keepdims=True))
-        probabilities = (odds / odds.sum(axis=-1, keepdims=True)).mean(axis=0)
-        progress = 0.5 + 0.5 * np.tanh(0.5 * heads.progress).mean(axis=0)
-        spread = np.exp(np.minimum(heads.spread.mean(axis=0), 0)) * model.calibration.spread
-        scaled = np.sort(heads.times.mean(axis=0), axis=-1)
+        probabilities = odds / odds.sum(axis=-1, keepdims=True)
+        each = Heads.split(output, len(model.actions))
+        progress = 0.5 + 0.5 * np.tanh(0.5 * each.progress).mean(axis=0)
+        passed = 0.5 + 0.5 * np.tanh(0.5 * heads.passed)
+        spread = np.exp(np.minimum(heads.spread, 0)) * model.calibration.spread
+        targets = targets_of(now, np.array([sample.nearness for sample in samples]))
+        scaled = np.sort(heads.times, axis=-1)
         scaled += (scaled - scaled[..., 1:2]) * (model.calibration.interval - 1)
         times = TIME_SCALE * np.sinh(scaled.clip(-8, 8))
         return [
-            Estimate(probabilities[i], progress[i], spread[i], [times[i, e] for e in self._events])
+            Estimate(
+                probabilities[i],
+                progress[i],
+                spread[i],
+                [times[i, e] for e in self._events],
+                passed[i],
+                targets[i],
+            )
             for i in range(len(samples))
         ]
 
@@ -128,8 +143,8 @@ class Estimator:
     def _read(self, name: str, samples: Sequence[Sample]) -> Floats:
         if name == "noise":
             return self._random.standard_normal((len(samples), NOISE_WIDTH), np.float32)
-        if name == "hand":
-            return np.array([hand_inputs(sample.actor) for sample in samples])
+        if read := VECTOR_INPUTS.get(name):
+            return np.array([read(sample.actor) for sample in samples])
         return project_appearance(self._model.scaling["fc6"], [s.actor for s in samples])
 
 

@@ -33,6 +33,8 @@ HAND_INPUTS = 26
 BY_DEPTH = slice(22, 26)
 """The hand inputs that need a depth image."""
 
+HOLDING_INPUTS = 2
+
 FRAME = 3
 """A posture starts with the hips' x and y and the body's size, in pixels."""
 
@@ -129,6 +131,16 @@ def hand_inputs(actor: Observation) -> Floats:
         inputs[9:22] = 1, magnified, *along, *across, *np.cross(along, across), *hand[[CURL, THUMB]]
     inputs[BY_DEPTH] = (reaches_of(actor)[[side, 1 - side]] * (1, 4)).ravel()
     return inputs.clip(-3, 3)
+
+
+def holding_inputs(actor: Observation) -> Floats:
+    """Return whether a raised hand was looked at, and how surely it holds something."""
+    holding = np.sum(actor.features.get("holding", 0.0))
+    return np.array([holding != 0, holding], np.float32)
+
+
+VECTOR_INPUTS = {"hand": hand_inputs, "holding": holding_inputs}
+"""The inputs that are all zero where they were not measured."""
 
 
 def time_inputs(elapsed: Floats) -> Floats:

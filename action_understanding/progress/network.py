@@ -25,7 +25,7 @@ class Architecture:
     """The network's shape.
 
     Attributes:
-        inputs: Among `pose`, `hand`, `appearance` and, as a control, `noise`.
+        inputs: Among `pose`, `hand`, `holding`, `appearance` and, as a control, `noise`.
         widths: The units in each layer after FC7.
         recurrent: LSTMs, or else the plain layers of ProgressNet Static.
         shortcuts: FC8 reads every layer, where in the paper it reads the last.
@@ -52,22 +52,26 @@ class Heads:
         progress: Logits (..., actions), each on the premise that this action is under way.
         spread: The log of the standard deviation of progress (..., actions).
         times: Scaled time to each action's events after `start`, at `QUANTILES` (..., events, 3).
+        passed: Logits that each of those events is past (..., events).
     """
 
     classes: Any
     progress: Any
     spread: Any
     times: Any
+    passed: Any
 
     @classmethod
     def split(cls, output: Any, actions: int) -> Heads:
         """Split FC8's output, whose last dimension has `output_width` entries."""
         first = 3 * actions + 1
+        events = (output.shape[-1] - first) // (len(QUANTILES) + 1)
         return cls(
             output[..., : actions + 1],
             output[..., actions + 1 : 2 * actions + 1],
             output[..., 2 * actions + 1 : first],
-            output[..., first:].reshape(*output.shape[:-1], -1, len(QUANTILES)),
+            output[..., first:-events].reshape(*output.shape[:-1], events, len(QUANTILES)),
+            output[..., -events:],
         )
 
 
@@ -78,7 +82,12 @@ def event_offsets(actions: Sequence[Action]) -> list[int]:
 
 def output_width(actions: Sequence[Action]) -> int:
     """Return the number of FC8's outputs."""
-    return 3 * len(actions) + 1 + len(QUANTILES) * event_offsets(actions)[-1]
+    return 3 * len(actions) + 1 + (len(QUANTILES) + 1) * event_offsets(actions)[-1]
+
+
+def feeds_output(name: str) -> bool:
+    """Tell whether a weight's last dimension is FC8's outputs."""
+    return name.startswith("fc8") or name.endswith("shortcut")
 
 
 def forward(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from action_understanding.body import body_frame
+from action_understanding.body import body_frame, torso_length
 from action_understanding.records import Observation, Tubes
 
 LONGEST_STEP = 0.09
@@ -22,11 +22,18 @@ FARTHEST_PARTNER = 9.0
 
 @dataclass(frozen=True)
 class Sample:
-    """One step for one actor, `elapsed` seconds after their last, or 0 at their first."""
+    """One step for one actor, `elapsed` seconds after their last, or 0 at their first.
+
+    Attributes:
+        nearness: The actor's torso, as a share of the picture's width.
+        fresh: Whether the pose was measured since the last step.
+    """
 
     actor: Observation
     partner: Observation | None
     elapsed: float
+    nearness: float = 0.0
+    fresh: bool = True
 
 
 class Sampler:
@@ -51,13 +58,18 @@ class Sampler:
             actor = tubes.actors[index]
             elapsed = tubes.stamp - self._stepped.get(actor.actor_id, tubes.stamp)
             self._stepped[actor.actor_id] = tubes.stamp
-            samples.append(Sample(actor, partners[index], elapsed))
+            nearness = float(torso_length(actor.keypoints)) / tubes.width
+            fresh = not elapsed or _is_new(actor, elapsed)
+            samples.append(Sample(actor, partners[index], elapsed, nearness, fresh))
         return samples
 
     def _is_due(self, actor: Observation, stamp: float) -> bool:
         elapsed = stamp - self._stepped.get(actor.actor_id, -np.inf)
-        is_new = actor.pose_age < elapsed - 1e-3
-        return elapsed >= (SHORTEST_STEP if is_new else LONGEST_STEP)
+        return elapsed >= (SHORTEST_STEP if _is_new(actor, elapsed) else LONGEST_STEP)
+
+
+def _is_new(actor: Observation, elapsed: float) -> bool:
+    return actor.pose_age < elapsed - 1e-3
 
 
 def _partners(actors: tuple[Observation, ...]) -> list[Observation | None]:

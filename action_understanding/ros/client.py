@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import math
+import secrets
 import threading
 import time
-import uuid
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Self
 
 import rclpy
 from rclpy.action import ActionClient
+from rclpy.clock import Clock, ClockType
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from unique_identifier_msgs.msg import UUID
 
 from action_understanding.action import WaitForEvent
 from action_understanding.errors import SettingError
@@ -24,13 +26,14 @@ from action_understanding.interfaces.origin import Origin
 from action_understanding.interfaces.reading import actor_record, intent_record, progress_record
 from action_understanding.msg import ActionProgressArray, HiddenIntentArray
 from action_understanding.records import ActorIntent, ActorProgress
+from action_understanding.ros.goals import ACTION, NAME_BYTES, QUEUES, client_name
 from action_understanding.ros.runtime.clock import Arrival
 from action_understanding.ros.waiting import Goal, Outcome
 
 __all__ = ["Answer", "Client", "Outcome"]
 
 
-POLL_PERIOD = 0.05
+POLL_PERIOD, WATCH_PERIOD = 0.05, 0.25
 SERVER_GRACE = 2.0
 """Seconds that the server gets, beyond its own limits, before the client gives up on it."""
 
@@ -83,6 +86,7 @@ class Client:
         self._progress: _Heard[ActorProgress] | None = None
         self._intent: _Heard[ActorIntent] | None = None
         self._closed = threading.Event()
+        self._id = secrets.token_bytes(NAME_BYTES)
         self._context = Context()
         rclpy.init(
             args=None if arguments is None else list(arguments),
@@ -90,7 +94,7 @@ class Client:
             signal_handler_options=SignalHandlerOptions.NO,
         )
         self._node = node = rclpy.create_node(
-            f"action_client_{uuid.uuid4().hex[:8]}",
+            client_name(self._id),
             context=self._context,
             namespace=namespace,
             parameter_overrides=[Parameter("use_sim_time", value=True)] if use_sim_time else [],
@@ -98,7 +102,11 @@ class Client:
         )
         node.create_subscription(ActionProgressArray, "action_progress", self._on_progress, 1)
         node.create_subscription(HiddenIntentArray, "hidden_intent", self._on_intent, 1)
-        self._goals = ActionClient(node, WaitForEvent, "wait_for_event")
+        self._goals = ActionClient(node, WaitForEvent, ACTION, **QUEUES)
+        self._known_servers: frozenset[bytes] = frozenset()
+        node.create_timer(
+            WATCH_PERIOD, self._watch_servers, clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(node)
         self._thread = threading.Thread(target=self._spin, name="action_client", daemon=True)
@@ -157,22 +165,31 @@ class Client:
         actor_id: int = 0,
         action_id: int = 0,
         any_target: bool = False,
+        min_probability: float = 0.0,
     ) -> Answer:
         """Block until an event is `lead_time` seconds away, or will not come.
 
         The arguments are the fields of `WaitForEvent.Goal`. Ctrl-C cancels the goal.
 
         Raises:
-            SettingError: The model has no such action or event, or a time is negative.
+            SettingError: No such action or event is published, or a number is out of range.
         """
         goal = Goal(
-            action, event, float(lead_time), float(timeout), actor_id, action_id, any_target
+            action,
+            event,
+            float(lead_time),
+            float(timeout),
+            actor_id,
+            action_id,
+            any_target,
+            float(min_probability),
         )
         began = time.monotonic()
-        if not self._goals.wait_for_server(SERVER_GRACE):
-            return Answer(
-                Outcome.STALE, message="nobody serves wait_for_event: start progress_node"
-            )
+        # On a busy machine, results may flow for seconds before their node's server is found.
+        while not self._goals.wait_for_server(POLL_PERIOD):
+            if outcome := self._give_up(time.monotonic() - began, goal):
+                return Answer(outcome, message=f"nobody serves {ACTION}: start progress_node")
+        servers = self._known_servers | self._servers()
         answered = threading.Event()
         results: list[WaitForEvent.Result] = []
 
@@ -184,7 +201,8 @@ class Client:
             future.result().get_result_async().add_done_callback(on_result)
 
         def send() -> Future:
-            accepted = self._goals.send_goal_async(WaitForEvent.Goal(**asdict(goal)))
+            own = UUID(uuid=list(self._id + secrets.token_bytes(16 - NAME_BYTES)))
+            accepted = self._goals.send_goal_async(WaitForEvent.Goal(**asdict(goal)), goal_uuid=own)
             accepted.add_done_callback(on_accepted)
             return accepted
 
@@ -194,10 +212,24 @@ class Client:
             while not answered.wait(POLL_PERIOD):
                 if outcome := self._give_up(time.monotonic() - began, goal):
                     return Answer(outcome, message="progress_node did not answer")
+                if servers and self._known_servers - servers:
+                    return Answer(
+                        Outcome.STALE, message="progress_node was started again: ask anew"
+                    )
         finally:
             if not answered.is_set():
                 self._cancel(sent)
         return _answer(results[0])
+
+    def _servers(self) -> frozenset[bytes]:
+        """Return the ids of the servers. One that was killed is listed for some seconds more."""
+        topic = self._node.resolve_topic_name(f"{ACTION}/_action/status")
+        return frozenset(
+            bytes(each.endpoint_gid) for each in self._node.get_publishers_info_by_topic(topic)
+        )
+
+    def _watch_servers(self) -> None:
+        self._known_servers = self._servers()
 
     def _give_up(self, waited: float, goal: Goal) -> Outcome | None:
         """Return the outcome for a goal whose server has died, or has been left."""

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from action_understanding.records import ActorProgress, Progress
+from action_understanding.records import OFFERED, ActorProgress, Candidate, Progress
 
 LATE_AFTER = 0.1
 """Seconds by which an answer may miss its lead time and still be on time."""
@@ -43,25 +43,31 @@ class Goal:
     actor_id: int = 0
     action_id: int = 0
     any_target: bool = False
+    min_probability: float = 0.0
 
     def fault(self, events: Mapping[str, tuple[str, ...]]) -> str:
         """Say why a model with these actions and events can never meet the goal, if so."""
         if self.action not in events:
-            return f"the model has no action {self.action!r}: choose from {', '.join(events)}"
+            return (
+                f"no action {self.action!r} is published: choose from {', '.join(events)}, "
+                "or add it to the `actions` of progress_node"
+            )
         if self.event not in events[self.action]:
             known = ", ".join(events[self.action])
             return f"{self.action} has no event {self.event!r}: choose from {known}"
         if not (0 <= self.lead_time < math.inf and self.timeout >= 0):
             return "lead_time or timeout is negative or not a number: give seconds, from 0"
-        return ""
+        return "" if 0 <= self.min_probability <= 1 else "give min_probability from 0 to 1"
 
-    def matches(self, actor: ActorProgress) -> bool:
-        """Whether this is an action of the kind that is waited for."""
-        return (
-            actor.action == self.action
-            and self.actor_id in (0, actor.actor_id)
-            and self.action_id in (0, actor.action_id)
-            and (self.any_target or actor.at_robot)
+    def doing(self, actor: ActorProgress) -> ActorProgress | Candidate | None:
+        """Return the person's action or candidate, if it is of the kind that is waited for."""
+        if self.actor_id not in (0, actor.actor_id) or self.action_id not in (0, actor.action_id):
+            return None
+        likely = (c for c in actor.candidates if 0 < self.min_probability <= c.probability)
+        options: list[ActorProgress | Candidate] = [actor, *likely]
+        return next(
+            (o for o in options if o.action == self.action and (self.any_target or o.at_robot)),
+            None,
         )
 
 
@@ -80,10 +86,18 @@ class Scene:
         fired = {key: stamp for key, stamp in before.items() if key[0] in running}
         return cls(progress, fired | {(e.action_id, e.name): e.stamp for e in progress.events})
 
-    def when(self, actor: ActorProgress, event: str) -> float:
-        """Return when an event came or is expected; infinity if neither."""
-        forecasts = (forecast.expected for forecast in actor.upcoming if forecast.event == event)
-        return self.fired.get((actor.action_id, event), next(forecasts, math.inf))
+    def when(self, actor: ActorProgress, goal: Goal) -> float:
+        """Return when a goal's event came or is expected; infinity if neither."""
+        if goal.event == OFFERED and _waits(actor):
+            return self.progress.stamp
+        doing = goal.doing(actor) or actor
+        forecasts = (each.expected for each in doing.upcoming if each.event == goal.event)
+        unforeseen = self.progress.stamp if goal.event == "start" else math.inf
+        return self.fired.get((actor.action_id, goal.event), next(forecasts, unforeseen))
+
+
+def _waits(actor: ActorProgress) -> bool:
+    return actor.passed[-1:] == (OFFERED,)
 
 
 class Wait:
@@ -105,20 +119,25 @@ class Wait:
     def observe(self, scene: Scene) -> Outcome | None:
         """Follow the scene, and return an outcome if the event is no longer to be expected."""
         goal, followed, actors = self.goal, self.actor, scene.progress.actors
-        candidates = [a for a in actors if goal.matches(a) and a.action_id not in self._over]
-        running = {actor.action_id for actor in actors}
+        matching = [
+            actor
+            for actor in actors
+            if goal.doing(actor)
+            and (actor.action_id not in self._over or (goal.event == OFFERED and _waits(actor)))
+        ]
+        running = {0, *(actor.action_id for actor in actors)}
         gone = followed is not None and followed.action_id not in running
         if followed and gone and (followed.action_id, goal.event) in scene.fired:
-            candidates.append(followed)  # Whoever has just reached `end` is idle already.
+            matching.append(followed)  # Whoever has just reached `end` is idle already.
         self.moment = math.inf
-        if candidates:
-            self.actor = min(candidates, key=lambda actor: scene.when(actor, goal.event))
-            self.moment = scene.when(self.actor, goal.event)
+        if matching:
+            self.actor = min(matching, key=lambda actor: scene.when(actor, goal))
+            self.moment = scene.when(self.actor, goal)
             return None
         in_view = {actor.actor_id for actor in actors}
         if followed and gone:
             return Outcome.WITHDRAWN if followed.actor_id in in_view else Outcome.LOST
-        if goal.actor_id not in {0, *in_view} or goal.action_id not in {0, *running}:
+        if goal.actor_id not in {0, *in_view} or goal.action_id not in running:
             return Outcome.LOST
         self.actor = None
         return None

@@ -25,7 +25,7 @@ from rosbags.typesys import (
 from rosbags.typesys.store import Typestore
 
 from action_understanding.errors import SourceError
-from action_understanding.interfaces.bag_types import typestore
+from action_understanding.interfaces.bag_types import FIRST_DEFINITIONS, typestore
 from action_understanding.sources.bag_files import bag_files, storage_suffix
 from action_understanding.sources.recovery import SCANS, Topic, zstd
 from action_understanding.sources.source import LOG
@@ -88,7 +88,7 @@ class Bag:
         with suppress(KeyError, TypesysError):
             return _embedded_types(topic)
         # Every distribution after Humble puts the definitions into its bags.
-        types = typestore()
+        types = typestore(FIRST_DEFINITIONS)
         if topic.message_type not in types.types:
             raise SourceError(
                 f"{self.path} does not define {topic.message_type}, the type of {topic.name}: "

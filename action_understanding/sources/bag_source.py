@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from action_understanding.errors import SourceError
 from action_understanding.interfaces.bag_types import PREFIX
 from action_understanding.interfaces.origin import BILLION, Origin, to_nanoseconds
 from action_understanding.interfaces.reading import tubes_record
-from action_understanding.records import Frame, Tubes
+from action_understanding.records import TOUCH, Frame, Tubes
 from action_understanding.sources.bag import Bag
 from action_understanding.sources.images import WrongStreamError, decode_image
 from action_understanding.sources.recovery import Topic
@@ -21,6 +22,7 @@ from action_understanding.sources.source import LOG, Receipt, Source
 IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 TUBES = (f"{PREFIX}TubeArray",)
 PROGRESS = (f"{PREFIX}ActionProgressArray",)
+FLAGS = ("std_msgs/msg/Bool",)
 
 MAX_LATENCY = 1.0
 """Seconds between a stamp and its receipt, beyond which the two come from different clocks."""
@@ -75,7 +77,7 @@ class BagSource(Source):
     def _frames(self) -> Iterator[Frame]:
         if self.topic.message_type not in IMAGES:
             raise SourceError(f"{self.topic.name} holds no pictures: choose an image topic")
-        started = False
+        started, felt = False, self._touches()
         for received, message in self.bag.messages(self.topic, self.drops.add):
             try:
                 image = decode_image(message)
@@ -86,14 +88,14 @@ class BagSource(Source):
             else:
                 started = True
                 self.receipt = Receipt(message.header, received)
-                yield Frame(_header_stamp(message) or received, image)
+                yield Frame(_header_stamp(message) or received, image, touch=felt(received))
 
     def recorded_tubes(self) -> Iterator[Tubes] | None:
         """Return the observations of a `TubeArray` topic, with epochs counted from 0."""
         return self._at_least_one(self._tubes()) if self.topic.message_type in TUBES else None
 
     def _tubes(self) -> Iterator[Tubes]:
-        last, epoch = None, 0
+        last, epoch, felt = None, 0, self._touches()
         for received, message in self.bag.messages(self.topic, self.drops.add):
             try:
                 tubes = tubes_record(message)
@@ -104,7 +106,29 @@ class BagSource(Source):
                 continue
             epoch += tubes.breaks_with(last)
             last, self.receipt = tubes, Receipt(message.header, received)
-            yield replace(tubes, epoch=epoch)
+            yield replace(tubes, epoch=epoch).touched(felt(received))
+
+    def _touches(self) -> Callable[[float], bool | None]:
+        """Return what tells, at each frame's time of receipt in turn, `Frame.touch`."""
+        topics = [t for t in self.topics_of(FLAGS) if t.name.rpartition("/")[2] == TOUCH]
+        if len(topics) > 1:
+            LOG.warning(
+                "%s: no touch is read, as there are several: %s", self.name, self._list(topics)
+            )
+        if len(topics) != 1:
+            return lambda _: None
+        coming = deque((at, flag.data) for at, flag in self.bag.messages(topics[0], LOG.debug))
+        touching = False
+
+        def felt(received: float) -> bool:
+            nonlocal touching
+            began = False  # A tap between two frames counts too.
+            while coming and coming[0][0] <= received:
+                before, touching = touching, coming.popleft()[1]
+                began |= touching and not before
+            return touching or began
+
+        return felt
 
     def beginning(self) -> tuple[float, float]:
         """Return the moment of the first frame, on the camera's clock and on the recorder's."""

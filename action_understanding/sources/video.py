@@ -24,13 +24,14 @@ LENIENT_TAGS: dict[str, Any] = (
 
 
 class VideoSource(Source):
-    """A video's frames, upright, at their own times counted from the first."""
+    """A video's frames, upright and with square pixels, at their times from the first."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path), (path,))
         with self._open() as container:
             stream = self._stream(container)
             self._period = 1 / (stream.guessed_rate or Fraction(30))
+            self._pixel_aspect = stream.sample_aspect_ratio or 1
             if stream.duration and stream.time_base:
                 self.duration = float(stream.duration * stream.time_base)
             elif container.duration:
@@ -71,8 +72,9 @@ class VideoSource(Source):
             if moment is not None and (origin is None or moment - origin < stamp - 1):
                 origin = moment - expected
             stamp = expected if moment is None or origin is None else moment - origin
-            check_size(picture.width, picture.height)
-            image = cast("Pixels", picture.to_ndarray(format="bgr24"))
+            width = max(round(picture.width * self._pixel_aspect), 1)
+            check_size(width, picture.height)
+            image = cast("Pixels", picture.to_ndarray(format="bgr24", width=width))
             # FFmpeg's angle is anticlockwise.
             image = rotate(image, -90 * round(picture.rotation / 90))
             count += 1

@@ -89,9 +89,9 @@ def test_a_bag_gives_the_results_of_the_same_frames_in_a_video(
         run(write_bag(tmp_path / "bag", camera(meeting), storage), "--jsonl", tmp_path / "a.jsonl")
         == 0
     )
-    results = [
-        line | {"stamp": round(line["stamp"] - EPOCH, 5)} for line in lines(tmp_path / "a.jsonl")
-    ]
+    results = lines(tmp_path / "a.jsonl")
+    for stamped in (*results, *(event for line in results for event in line["events"])):
+        stamped["stamp"] = round(stamped["stamp"] - EPOCH, 5)
     assert results == lines(short_run / "out/a.jsonl")
 
 
@@ -176,10 +176,13 @@ def test_a_recording_stopped_at_its_first_event_keeps_whole_files(networks, demo
         ("in.mkv --bag new --device gpu", "give auto, cpu"),
         ("in.mkv --jsonl bag", "not a plain file"),
         ("in.mkv --jsonl old.csv/a.jsonl", "cannot write"),
-        ("in.mkv --jsonl old.csv --video a.gif", "end its name in"),
+        ("in.mkv --jsonl old.csv", "is not JSON lines"),
+        ("bag --jsonl in.mkv", "is not JSON lines"),
+        ("bag --video link.mkv", "is not a video that this package annotated"),
+        ("in.mkv --jsonl old.jsonl --video a.gif", "end its name in"),
         ("in.mkv --draft-labels old.csv", "may hold corrections"),
-        ("in.mkv --jsonl old.csv --device gpu", "give auto, cpu"),
-        ("in.mkv --jsonl old.csv --progress-model gone", "gone"),
+        ("in.mkv --jsonl old.jsonl --device gpu", "give auto, cpu"),
+        ("in.mkv --jsonl old.jsonl --progress-model gone", "gone"),
     ],
 )
 def test_a_mistake_gets_one_line_and_changes_no_file(tmp_path, monkeypatch, capsys, words, cause):
@@ -190,6 +193,7 @@ def test_a_mistake_gets_one_line_and_changes_no_file(tmp_path, monkeypatch, caps
     (tmp_path / "link.mkv").symlink_to(write_video(tmp_path / "in.mkv", pictures(1)))
     write_bag(tmp_path / "bag", camera(pictures(1)))
     (tmp_path / "old.csv").write_text("earlier")
+    (tmp_path / "old.jsonl").write_text('{"stamp": 0.0, "actors": [], "events": []}')
     before = contents()
     assert run(*words.split()) == 1
     [line] = capsys.readouterr().err.splitlines()

@@ -1,9 +1,8 @@
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from action_understanding.data.actions_file import define_actions, read_actions
+from action_understanding.data.actions_file import define_actions, is_met, read_actions
 from action_understanding.data.labels import Label
 from action_understanding.errors import LabelError
 from action_understanding.progress import ProgressModel
@@ -72,6 +71,20 @@ def test_a_wrong_actions_file_is_refused_with_the_cause(tmp_path, text, message)
         read_actions(path)
 
 
+def test_an_offer_may_be_met_at_once_after_a_wait_or_never():
+    rows = [
+        row(2, 0, 3, contact=1),
+        row(3, 0, 6, offered=1, contact=4),
+        row(4, 0, 7, offered=1),
+    ]
+    (offer,) = define_actions(rows, {})
+    assert offer.events == ("start", "offered", "contact", "end")
+    assert (offer.phases[1].name, offer.phases[1].telic) == ("waiting", False)
+    assert offer.durations == pytest.approx((1, 3, 2), abs=0.01)
+    assert offer.boundaries == pytest.approx([0, 1 / 3, 1 / 3, 1], abs=0.01)
+    assert [is_met(offer, each) for each in rows] == [True, True, False]
+
+
 def test_the_papers_table_has_its_24_actions():
     actions = read_actions(CONFIG / "ucf101_24.yaml")
     assert len(actions) == 24
@@ -81,10 +94,9 @@ def test_the_papers_table_has_its_24_actions():
     assert [phase.telic for phase in actions["pole_vault"].phases] == [False, True, True, True]
 
 
-def test_an_actions_file_says_all_that_the_shipped_model_was_told_of_its_actions():
+def test_the_recipes_actions_file_has_the_shipped_actions_and_three_offers():
     told = read_actions(CONFIG / "interactions.yaml")
-    learnt = {"durations": (), "at_robot": False}
-    assert {
-        a.name: replace(a, **learnt) for a in ProgressModel.load("interactions").actions
-    } == told
-    assert (told["sit_down"].aimed, told["sit_down"].leniency) == (False, 2)
+    assert {a.name: a.aimed for a in ProgressModel.load("interactions").actions}.items() <= {
+        name: action.aimed for name, action in told.items()
+    }.items()
+    assert {name for name, a in told.items() if a.offer} == {"handshake", "high_five", "hand_over"}

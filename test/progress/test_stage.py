@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from action_understanding.data.labels import read_labels
-from action_understanding.errors import ModelError
+from action_understanding.errors import ModelError, SettingError
 from action_understanding.progress import ProgressStage
 from action_understanding.progress.estimator import Estimator, project_appearance
 from action_understanding.progress.sampling import Sample
 from action_understanding.records import Tubes
+from action_understanding.settings import ProgressSettings
 
 from ..stick_figures import figure
 
@@ -71,6 +72,32 @@ def test_two_people_who_stand_for_two_minutes_start_nothing(demo_recording):
     loop = standing + standing[::-1]
     recording = [replace(loop[i % len(loop)], stamp=i / 15) for i in range(15 * 120)]
     assert [event for result in run(recording) for event in result.events] == []
+
+
+def test_the_pose_of_someone_hidden_fires_no_event(demo_recording):
+    stage, tubes = ProgressStage(), demo_recording.tubes
+    last = next(t for t in tubes if any(a.phase == "reaching" for a in stage.update(t).actors))
+    for age in np.arange(0.1, 4, 0.1).tolist():
+        hidden = tuple(replace(actor, pose_age=age) for actor in last.actors)
+        assert stage.update(replace(last, stamp=last.stamp + age, actors=hidden)).events == ()
+
+
+def test_someone_who_may_be_a_picture_starts_nothing(demo_recording):
+    flat = [
+        replace(t, actors=tuple(replace(a, features={"lifeless": np.ones(1)}) for a in t.actors))
+        for t in demo_recording.tubes
+    ]
+    assert not any(a.action_id or a.candidates for result in run(flat) for a in result.actors)
+
+
+def test_only_the_chosen_actions_are_published(demo_recording):
+    results = run(demo_recording.tubes, ProgressStage(ProgressSettings(actions=("wave",))))
+    assert not any(result.events for result in results)
+    assert {c.action for r in results for a in r.actors for c in a.candidates} <= {"wave"}
+    stage = ProgressStage(ProgressSettings(actions=("all",)))
+    assert set(stage.published) == set(stage.actions) > set(ProgressStage().published)
+    with pytest.raises(SettingError, match=r"no action 'shake'.*handshake"):
+        ProgressStage(ProgressSettings(actions=("shake",)))
 
 
 def test_a_broken_pose_publishes_no_nan():

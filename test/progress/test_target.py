@@ -2,15 +2,15 @@ from dataclasses import replace
 
 import pytest
 
+from action_understanding.body import torso_length
 from action_understanding.data.labels import read_labels
 from action_understanding.data.recordings import load_recordings
+from action_understanding.progress import ProgressStage
+from action_understanding.progress.estimator import Estimator
 from action_understanding.progress.sampling import Sampler
-from action_understanding.progress.target import ROBOT, aimed_at
-from action_understanding.records import NOBODY
+from action_understanding.progress.target import NO_ONE, PARTNER, ROBOT
 from action_understanding.settings import TubeSettings
 from action_understanding.training.progress.steps import aimed_at_robot
-
-from ..stick_figures import figure
 
 CONTACT = 100
 
@@ -22,11 +22,12 @@ def visitor(networks, demo_clip):
 
 
 def targets(tubes):
-    return [aimed_at(sample, tubes) for sample in Sampler().update(tubes)]
+    estimates = Estimator(ProgressStage().model).update(Sampler().update(tubes))
+    return [estimate.targets.argmax() for estimate in estimates]
 
 
 def test_two_people_who_shake_hands_aim_at_each_other(demo_recording):
-    assert targets(demo_recording.tubes[CONTACT]) == [2, 1]
+    assert targets(demo_recording.tubes[CONTACT]) == [PARTNER] * 2
     assert aimed_at_robot([demo_recording]) == set()
 
 
@@ -35,8 +36,15 @@ def test_a_near_visitor_who_faces_the_camera_aims_at_the_robot(visitor):
     assert aimed_at_robot([visitor]) == {"handshake"}
 
 
-def test_the_robot_is_not_meant_from_far_off_or_with_someone_in_between(visitor):
+@pytest.mark.parametrize("torsos", [-1.3, 1.3])
+def test_a_companion_at_the_visitors_side_does_not_take_the_target(visitor, torsos):
     tubes = visitor.tubes[CONTACT]
-    assert targets(replace(tubes, width=10 * tubes.width)) == [NOBODY]
-    nearer = figure(9, x=tubes.actors[0].keypoints[11, 0], size=400)
-    assert targets(replace(tubes, actors=(*tubes.actors, nearer)))[0] != ROBOT
+    other = visitor.tubes[-1].actors[0]
+    shift = [torsos * torso_length(other.keypoints), 0, 0]
+    companion = replace(other, actor_id=9, keypoints=other.keypoints + shift)
+    assert targets(replace(tubes, actors=(*tubes.actors, companion)))[0] == ROBOT
+
+
+def test_a_reach_to_the_side_with_nobody_there_is_aimed_at_nobody(demo_recording):
+    tubes = demo_recording.tubes[CONTACT]
+    assert targets(replace(tubes, actors=tubes.actors[:1])) == [NO_ONE]

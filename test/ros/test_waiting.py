@@ -1,12 +1,12 @@
 import math
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from action_understanding.action import WaitForEvent
-from action_understanding.records import ActorProgress, Event, Forecast, Progress
+from action_understanding.records import ActorProgress, Candidate, Event, Forecast, Progress
 from action_understanding.ros.waiting import Goal, Outcome, Scene, Wait
 
 CONTACT = Goal("handshake", "contact", lead_time=0.5)
@@ -87,6 +87,26 @@ def test_an_event_from_before_the_goal_answers_only_a_goal_for_that_action_id():
     assert waited(named, before, before=before) is Outcome.LATE
 
 
+@pytest.mark.parametrize("event", ["offered", "contact"])
+def test_a_hand_that_waits_answers_a_later_goal_at_once(event):
+    waiting = replace(shaking(contact=10.0), passed=("start", "offered"))
+    before = scene(waiting, after=scene(waiting, fired="offered"))
+    assert waited(Goal("handshake", event), before, before=before) is Outcome.ON_TIME
+
+
+@pytest.mark.parametrize(("least", "outcome"), [(0, None), (0.3, Outcome.ON_TIME), (0.5, None)])
+def test_a_candidate_answers_only_a_goal_that_accepts_its_probability(least, outcome):
+    likely = Candidate("handshake", 0.4, shaking(contact=10.5).upcoming, at_robot=True)
+    goal = replace(CONTACT, min_probability=least)
+    assert waited(goal, scene(replace(idle(), candidates=(likely,)))) is outcome
+
+
+def test_a_candidate_that_fades_leaves_the_goal_waiting():
+    likely = Candidate("handshake", 0.4, shaking(contact=12).upcoming, at_robot=True)
+    scenes = scene(replace(idle(), candidates=(likely,))), scene(idle())
+    assert waited(replace(CONTACT, min_probability=0.3), *scenes) is None
+
+
 def test_the_end_is_reported_though_the_person_is_idle_by_then():
     scenes = scene(shaking()), scene(idle(), fired="end")
     assert waited(Goal("handshake", "end"), *scenes) is Outcome.ON_TIME
@@ -115,6 +135,7 @@ def test_a_new_epoch_ends_only_the_waits_that_depend_on_ids():
         (Goal("handshake", "touch"), "choose from start, contact"),
         (Goal("handshake", "contact", lead_time=-1), "give seconds"),
         (Goal("handshake", "contact", timeout=math.nan), "give seconds"),
+        (Goal("handshake", "contact", min_probability=30), "from 0 to 1"),
     ],
 )
 def test_a_hopeless_goal_is_told_its_fix(goal, fix):

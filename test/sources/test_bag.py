@@ -207,3 +207,11 @@ def test_memory_does_not_grow_with_length(tmp_path, storage):
         return highest
 
     assert peak(20) * 1.1 > peak(200)
+
+
+def test_each_frame_tells_whether_the_robots_hand_was_touched_since_the_last(tmp_path):
+    flag = ROS2.types["std_msgs/msg/Bool"]
+    changes = [(0.05, True), (0.12, False), (0.2, True), (0.21, False)]
+    rows = [("/arm/touch", EPOCH + at, flag(value)) for at, value in changes]
+    with open_source(write_bag(tmp_path / "bag", camera(pictures(7)) + rows)) as source:
+        assert [frame.touch for frame in source] == [False, True, True, False, False, True, False]

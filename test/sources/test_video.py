@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import av
 import cv2
 import numpy as np
@@ -137,3 +139,14 @@ def test_a_missing_webcam_is_named(monkeypatch):
     monkeypatch.setattr(cv2, "VideoCapture", lambda _: Camera([]))
     with pytest.raises(SourceError, match="cannot open webcam 3"):
         open_source("3")
+
+
+def test_pixels_that_are_wider_than_tall_are_made_square(tmp_path):
+    with av.open(str(tmp_path / "wide.mp4"), "w") as container:
+        stream = container.add_stream("libx264", rate=25)
+        codec = stream.codec_context
+        codec.width, codec.height, codec.sample_aspect_ratio = 32, 48, Fraction(2)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(pictures(1, 32)[0], format="bgr24")))
+        container.mux(stream.encode())
+    with open_source(tmp_path / "wide.mp4") as source:
+        assert [frame.image.shape for frame in source] == [(48, 64, 3)]

@@ -65,7 +65,7 @@ def score_events(rows: Sequence[Row], only: str | None) -> EventScores:
         values: dict[str, list[float]] = defaultdict(list)
         first = row.takes[0]
         for k, name in enumerate(first.action.events[1:]):
-            if only not in (None, name):
+            if only not in (None, name) or not first.foreseeable[k]:
                 continue
             moment = first.times[k + 1]
             lead = moment - first.stamps
@@ -109,7 +109,7 @@ def forecast_at(rows: Sequence[Row], lead: float) -> LeadScores:
     for row in rows:
         first = row.takes[0]
         leads = first.times[1:] - first.stamps[:, None]
-        near = np.abs(leads - lead) <= LEAD_TOLERANCE
+        near = (np.abs(leads - lead) <= LEAD_TOLERANCE) & first.foreseeable
         clock = first.times[0] + np.cumsum(first.action.durations) - first.stamps[:, None]
         made = np.hstack([(take.forecasts[..., 1] - leads)[near] for take in row.takes])
         errors.append(np.where(np.isnan(made), np.inf, np.abs(made)))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.data.actions_file import event_times
+from action_understanding.data.actions_file import event_times, is_met
 from action_understanding.data.playback import SHORTEST_MARGIN, bounce
 from action_understanding.progress import ProgressStage
 from action_understanding.progress.estimator import Estimator
@@ -73,10 +73,16 @@ class Take:
     forecasts: Floats
     halfway: dict[str, float]
 
+    @property
+    def foreseeable(self) -> list[bool]:
+        """For each event after `start`, whether it comes. Those after an unmet offer do not."""
+        count = len(self.action.phases) if is_met(self.action, self.label) else self.action.offer
+        return [index < (count or 0) for index in range(len(self.action.phases))]
+
 
 @dataclass(frozen=True)
 class Announcement:
-    """One published action tube, with the stamp at which each of its events fired."""
+    """One published action tube, with the stamp of the frame in which each of its events fired."""
 
     actor_id: int
     action: str
@@ -110,6 +116,12 @@ def replay(recording: Recording, stage: ProgressStage) -> Replay:
         for take in _takes(instance, recording.tubes, results, estimates, stage)
     ]
     return Replay(recording, results, takes, announcements)
+
+
+def true_progress(action: Action, label: Label, times: Floats, stamps: Floats) -> Floats:
+    """Return the progress in a row's frames, which goes no further than an unmet offer did."""
+    most = 1.0 if is_met(action, label) else action.boundaries[action.offer]
+    return np.asarray(action.progress(times, stamps).clip(max=most))
 
 
 def frames_of(label: Label, tubes: Sequence[Tubes]) -> slice:
@@ -174,7 +186,7 @@ def _takes(
             actor_id,
             times,
             stamps,
-            action.progress(times, stamps),
+            true_progress(action, label, times, stamps),
             {missed: runs[actor_id] for missed, runs in given.items()},
             reported,
             forecasts,
@@ -208,7 +220,7 @@ def announcements_in(results: Sequence[Progress]) -> list[Announcement]:
     by_id = defaultdict(list)
     for result in results:
         for event in result.events:
-            by_id[event.action_id].append(event)
+            by_id[event.action_id].append(replace(event, stamp=result.stamp))
     return [
         Announcement(
             events[0].actor_id,

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from action_understanding.data.actions_file import event_times
+from action_understanding.data.actions_file import event_times, is_met
 from action_understanding.data.labels import Label
 from action_understanding.data.recordings import Instance, Recording
 from action_understanding.evaluation.progress.replay import (
@@ -19,6 +19,7 @@ from action_understanding.evaluation.progress.replay import (
     Take,
     frames_of,
     replay,
+    true_progress,
 )
 from action_understanding.progress import ProgressStage
 from action_understanding.progress.actions import Action, Phase
@@ -50,6 +51,8 @@ def labelled_part(action: Action, label: Label) -> Action:
 
     Phases around a missing event merge, and the events that remain keep their progress.
     """
+    if not is_met(action, label):
+        return action
     kept, latest = [0], label.start
     for index, name in enumerate(action.events[1:-1], 1):
         if label.events.get(name, -np.inf) >= latest:
@@ -57,12 +60,17 @@ def labelled_part(action: Action, label: Label) -> Action:
             latest = label.events[name]
     kept.append(len(action.phases))
     runs = [slice(first, last) for first, last in pairwise(kept)]
+    # Waiting is no progress, so it must not count when it merges with a neighbour.
+    lengths = [
+        seconds * (k != action.offer or (k + 1 in kept and k in kept))
+        for k, seconds in enumerate(action.durations)
+    ]
     phases = (
         Phase(", ".join(p.name for p in run), len(run) > 1 or run[0].telic)
         for run in (action.phases[run] for run in runs)
     )
     events = tuple(action.events[index] for index in kept)
-    return Action(action.name, events, tuple(phases), tuple(sum(action.durations[r]) for r in runs))
+    return Action(action.name, events, tuple(phases), tuple(sum(lengths[r]) for r in runs))
 
 
 def blank_take(
@@ -70,7 +78,7 @@ def blank_take(
 ) -> Take:
     """Return a take in which nothing was reported. `given` fills the fresh-start estimates."""
     action = labelled_part(action, label)
-    events = {name: label.events[name] for name in action.events[1:-1]}
+    events = {name: label.events[name] for name in action.events[1:-1] if name in label.events}
     times = event_times(action, replace(label, events=events))
     count = min(int((label.end - label.start) * UNSEEN_RATE) + 2, MOST_UNSEEN_MOMENTS)
     moments = np.array(stamps) if len(stamps) else np.linspace(label.start, label.end, count)
@@ -80,7 +88,7 @@ def blank_take(
         first = int(missed * len(moments))
         estimates = np.full(len(moments) - first, given)
         runs[missed] = Given(first, estimates, np.ones_like(estimates), forecasts[first:])
-    truth = action.progress(times, moments)
+    truth = true_progress(action, label, times, moments)
     return Take(
         label, action, actor_id, times, moments, truth, runs, np.zeros_like(truth), forecasts, {}
     )

@@ -66,6 +66,7 @@ class Camera:
             for name, types in node.get_topic_names_and_types()
             if name not in (self.topic, node.resolve_topic_name("action_overlay"))
             and IMAGE_TYPES.keys() & types
+            and "depth" not in name.lower()
             and node.count_publishers(name)
         )
         fix = "check that the camera runs, with the same ROS_DOMAIN_ID"

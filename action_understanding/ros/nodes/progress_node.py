@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Any
 
+from rclpy.qos import qos_profile_sensor_data
+from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
 from action_understanding.interfaces.origin import Origin
@@ -32,11 +34,18 @@ class ProgressNode(TubeConsumer):
         self._stage = ProgressStage(self.settings[ProgressSettings])
         resources.callback(delattr, self, "_stage")
         self._server.events = {
-            name: tuple(action.events) for name, action in self._stage.actions.items()
+            name: tuple(self._stage.actions[name].events) for name in self._stage.published
         }
         self._events = self.add_publisher(resources, ActionEvent, "action_events", 100)
         self._progress = self.add_publisher(resources, ActionProgressArray, "action_progress", 10)
         self._markers = self.add_publisher(resources, MarkerArray, "action_markers", 2)
+
+    def listen(self, resources: ExitStack) -> None:
+        """Subscribe to the robot's touch as well."""
+        super().listen(resources)
+        touch = self.create_subscription(Bool, "touch", self._on_touch, qos_profile_sensor_data)
+        resources.callback(self.destroy_subscription, touch)
+        resources.callback(self._stage.touch, 0.0, False)
 
     def process(self, tubes: Tubes, origin: Origin) -> None:
         """Publish everyone's progress, and answer the goals that are due."""
@@ -63,15 +72,26 @@ class ProgressNode(TubeConsumer):
         self._server.end_as_stale()
         super().interrupt()
 
+    def watch(self) -> None:
+        """Look after the goals' clients."""
+        self._server.drop_orphans()
+
     def details(self) -> dict[str, object]:
-        """Name the model, and count the goals."""
-        return {"model": self._stage.settings.model, "waiting_goals": len(self._server)}
+        """Name the model and its actions, and count the goals."""
+        return {
+            "model": self._stage.settings.model,
+            "actions": ", ".join(self._stage.published),
+            "waiting_goals": len(self._server),
+        }
 
     def destroy_node(self) -> None:
         """Release the action server too, which rclpy does not."""
         self.stop()
         self._server.destroy()
         super().destroy_node()
+
+    def _on_touch(self, message: Bool) -> None:
+        self._stage.touch(self._server.camera_now, message.data)
 
     def _announce(self, events: Iterable[Event], origin: Origin) -> None:
         for event in events:

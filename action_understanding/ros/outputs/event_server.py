@@ -15,7 +15,9 @@ from rclpy.task import Future
 from action_understanding.action import WaitForEvent
 from action_understanding.interfaces.origin import BILLION, Origin
 from action_understanding.records import Progress
+from action_understanding.ros.goals import ACTION, MAX_GOALS, QUEUES
 from action_understanding.ros.outputs.conversion import actor_message
+from action_understanding.ros.outputs.senders import Sender, present_clients
 from action_understanding.ros.runtime.clock import Arrival
 from action_understanding.ros.runtime.managed_node import ManagedNode
 from action_understanding.ros.runtime.settings import NodeSettings
@@ -24,13 +26,12 @@ from action_understanding.ros.waiting import Goal, Outcome, Scene, Wait
 FORECAST_LIFE = 0.3
 """Seconds after its arrival for which a forecast may answer a goal, with no newer one behind it."""
 
-MAX_GOALS = 256
-
 
 @dataclass
 class _Waiter:
     handle: ServerGoalHandle
     wait: Wait
+    sender: Sender
     result: Future = field(default_factory=Future)
     began: float = field(default_factory=time.monotonic)
 
@@ -39,7 +40,7 @@ class EventServer:
     """Answers goals from the results it is shown, and by a timer between two results.
 
     Attributes:
-        events: The events of each action that the model knows.
+        events: The events of each action that is published.
     """
 
     def __init__(self, node: ManagedNode) -> None:
@@ -53,14 +54,20 @@ class EventServer:
         self._server = ActionServer(
             node,
             WaitForEvent,
-            "wait_for_event",
+            ACTION,
             self._execute,
             cancel_callback=self._cancel,
             result_timeout=10,  # Each status message lists every goal that is still kept.
+            **QUEUES,
         )
 
     def __len__(self) -> int:
         return len(self._waiters)
+
+    @property
+    def camera_now(self) -> float:
+        """The present on the camera's clock, or infinity while no result tells of that clock."""
+        return self._arrival.camera_now() if self._arrival else math.inf
 
     def observe(self, progress: Progress, origin: Origin) -> None:
         """Take a new result."""
@@ -79,6 +86,13 @@ class EventServer:
             self._finish(waiter, waiter.wait.forget_people())
         self._scene = self._arrival = None
 
+    def drop_orphans(self) -> None:
+        """Free the slots of goals whose client has died."""
+        present = present_clients(self._node) if self._waiters else {}
+        for waiter in self._waiters[:]:
+            if waiter.sender.is_gone(present, time.monotonic() - waiter.began):
+                self._finish(waiter, Outcome.CANCELED)
+
     def end_as_stale(self) -> None:
         """End every goal."""
         for waiter in self._waiters[:]:
@@ -92,7 +106,7 @@ class EventServer:
         goal = Goal(**{entry.name: getattr(handle.request, entry.name) for entry in fields(Goal)})
         result = self._refusal(goal)
         if result is None:
-            waiter = _Waiter(handle, Wait(goal, self._scene))
+            waiter = _Waiter(handle, Wait(goal, self._scene), Sender(bytes(handle.goal_id.uuid)))
             self._waiters.append(waiter)
             if handle.is_cancel_requested:
                 self._finish(waiter, Outcome.CANCELED)

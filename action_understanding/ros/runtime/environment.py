@@ -28,7 +28,9 @@ def prepare_environment() -> None:
         )
     # The stages' matrices are small, and further threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    chosen = os.environ.keys() & PROFILE_VARIABLES or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+    chosen = os.environ.keys() & {*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"} or any(
+        Path(f"DEFAULT_{name}_PROFILES.xml").exists() for name in ("FASTRTPS", "FASTDDS")
+    )
     # That setting confines the built-in transport only, and the profile brings its own.
     confined = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
     if not (chosen or confined) and _large_buffers_allowed():

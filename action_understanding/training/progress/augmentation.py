@@ -19,7 +19,8 @@ LOOSENESS = np.repeat([0.2, 0.6, 1, 0.2, 0.4, 0.6], 2).astype(np.float32)[:, Non
 ALONE = 0.1
 CUT_OFF = 0.15
 WIDEST_TURN = 0.7
-NO_HAND, NO_DEPTH, DEPTH_HOLES = 0.05, 0.5, 0.05
+NO_HAND, NO_DEPTH, DEPTH_HOLES = 0.15, 0.5, 0.05
+NO_HOLDING = 0.2
 FRONTAL_NOISE = 0.4
 """Someone who is near is measured well, and their reach moves the keypoints very little."""
 
@@ -61,6 +62,16 @@ def disturb_hands(hands: Floats, random: np.random.Generator) -> Floats:
     kept[..., BY_DEPTH] &= random.random((windows, 1, 1)) > NO_DEPTH
     kept[..., BY_DEPTH] &= random.random((windows, steps, 1)) > DEPTH_HOLES
     return np.asarray((hands + noise) * kept)
+
+
+def disturb_holding(holding: Floats, random: np.random.Generator) -> Floats:
+    """Return holding inputs (windows, steps, 2) that are less sure, and some windows without."""
+    windows = (len(holding), 1, 1)
+    off = holding[..., :1] * random.normal(0, 0.35, windows) * (0, 1)
+    return np.asarray((holding + off).clip(-1, 1) * (random.random(windows) > NO_HOLDING))
+
+
+DISTURBANCES = {"hand": disturb_hands, "holding": disturb_holding}
 
 
 def disturb(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,7 +16,7 @@ from action_understanding.progress.estimator import NOISE_WIDTH
 from action_understanding.progress.features import pose_inputs, posture, time_inputs
 from action_understanding.progress.network import TIME_SCALE, event_offsets
 from action_understanding.records import Floats
-from action_understanding.training.progress.augmentation import disturb, disturb_hands, turn
+from action_understanding.training.progress.augmentation import DISTURBANCES, disturb, turn
 
 if TYPE_CHECKING:
     from action_understanding.progress.actions import Action
@@ -54,7 +54,9 @@ class Batch:
         classes: The action's place, the number of actions when idle, or `UNKNOWN`.
         taught: Whose `progress` applies, or `UNKNOWN`.
         times: Scaled times to every action's events, NaN where they do not apply.
-        resumable: By window, whether it starts idle, so that any earlier state may lead into it.
+        passed: 1 for each of those events that is past and 0 for one that is not, or NaN likewise.
+        resumable: By window, whether any earlier state may lead into it: it starts idle, or with a
+            hand that may have waited for any time.
     """
 
     inputs: Floats
@@ -62,6 +64,7 @@ class Batch:
     taught: NDArray[np.int64]
     progress: Floats
     times: Floats
+    passed: Floats
     resumable: NDArray[np.bool_]
 
 
@@ -117,6 +120,7 @@ class BatchSource:
             np.full(shape, UNKNOWN),
             np.zeros(shape, np.float32),
             np.full((*shape, self._offsets[-1]), np.nan, np.float32),
+            np.full((*shape, self._offsets[-1]), np.nan, np.float32),
             np.zeros(windows, bool),
         )
         *drawn, vectors = zip(*(self._window(batch, row) for row in range(windows)), strict=True)
@@ -132,11 +136,10 @@ class BatchSource:
                 parts.append(self._random.standard_normal((*shape, NOISE_WIDTH), np.float32))
             else:
                 values = np.array([window[name] for window in vectors])
-                parts.append(disturb_hands(values, self._random) if name == "hand" else values)
-        inputs = np.concatenate(parts, axis=-1, dtype=np.float32)
-        return Batch(
-            inputs, batch.classes, batch.taught, batch.progress, batch.times, batch.resumable
-        )
+                parts.append(
+                    DISTURBANCES[name](values, self._random) if name in DISTURBANCES else values
+                )
+        return replace(batch, inputs=np.concatenate(parts, axis=-1, dtype=np.float32))
 
     def _window(self, batch: Batch, row: int) -> tuple[Floats, Floats, Floats, dict[str, Floats]]:
         """Fill one row's targets, and return its keypoints, its clock and its other inputs."""
@@ -155,14 +158,14 @@ class BatchSource:
         now = clock(moments)
         for performance in track.performances:
             if performance.times[0] <= moments[-1] and performance.times[-1] + AFTERMATH >= first:
-                self._teach(batch, row, performance.action, clock(performance.times), now)
+                self._teach(batch, row, performance, clock(performance.times), now)
         folded, known = _fold(track, moments)
         for start, end in track.doubtful:
             untaught = batch.taught[row] == UNKNOWN
             batch.classes[row, (folded >= start) & (folded <= end) & untaught] = UNKNOWN
         batch.classes[row, ~known] = batch.taught[row, ~known] = UNKNOWN
-        batch.times[row, ~known] = np.nan
-        batch.resumable[row] = batch.taught[row, 0] == UNKNOWN
+        batch.times[row, ~known] = batch.passed[row, ~known] = np.nan
+        batch.resumable[row] |= batch.taught[row, 0] == UNKNOWN
 
         place = np.interp(folded, track.stamps, np.arange(len(track.stamps)))
         own, partner = _between(track.own, place), _between(track.partner, place)
@@ -203,19 +206,29 @@ class BatchSource:
     def _draw(self, summed_odds: Floats) -> int:
         return int(np.searchsorted(summed_odds, self._random.random() * summed_odds[-1]))
 
-    def _teach(self, batch: Batch, row: int, place: int, times: Floats, now: Floats) -> None:
+    def _teach(
+        self, batch: Batch, row: int, performance: Performance, times: Floats, now: Floats
+    ) -> None:
+        place, action = performance.action, self._actions[performance.action]
         started = now >= times[0] - 1e-6
         taught = started & (now <= times[-1] + AFTERMATH)
         batch.classes[row, started & (now <= times[-1] + 1e-6)] = place
         batch.taught[row, taught] = place
-        batch.progress[row, taught] = self._actions[place].progress(times, now[taught])
-        reach = self._actions[place].reach
-        unclear = STILL_IDLE_REACH * reach if reach else STILL_IDLE
+        # The events that come. Progress stays where the last of them left it.
+        count = len(action.phases) if performance.met else action.offer or 0
+        batch.progress[row, taught] = action.progress(times, now[taught]).clip(
+            max=action.boundaries[count]
+        )
+        unclear = STILL_IDLE_REACH * action.reach if action.reach else STILL_IDLE
         blurred = (batch.progress[row] < unclear) | (np.abs(now - times[-1] - BLUR) < BLUR)
         batch.classes[row, taught & blurred] = UNKNOWN
-        batch.times[row, taught] = np.nan
-        events = slice(self._offsets[place], self._offsets[place + 1])
-        batch.times[row, taught, events] = np.arcsinh((times[1:] - now[taught, None]) / TIME_SCALE)
+        first, ahead = self._offsets[place], times[1 : count + 1] - now[taught, None]
+        batch.times[row, taught] = batch.passed[row, taught] = np.nan
+        batch.times[row, taught, first : first + count] = np.arcsinh(ahead / TIME_SCALE)
+        batch.passed[row, taught, first : self._offsets[place + 1]] = 0
+        batch.passed[row, taught, first : first + count] = ahead < 0
+        if action.offer is not None and not performance.met:
+            batch.resumable[row] |= times[action.offer] < now[0] < times[-1]
 
     def _stand_in(self, own: Floats, moments: Floats) -> Floats:
         """Return someone from elsewhere, mostly face to face, so that company says little."""

@@ -17,7 +17,7 @@ from action_understanding.data.actions_file import define_actions
 from action_understanding.data.folds import assign_folds
 from action_understanding.data.workers import usable_cores
 from action_understanding.errors import LabelError
-from action_understanding.progress.model import ProgressModel
+from action_understanding.progress.model import Decoding, ProgressModel
 from action_understanding.records import Floats
 from action_understanding.training.progress.batches import Batch, BatchSource
 from action_understanding.training.progress.learner import Learner
@@ -51,6 +51,7 @@ def train_progress(
     known: Mapping[str, Action],
     recipe: Recipe,
     older: ProgressModel | None = None,
+    left_out: Sequence[frozenset[str]] = (),
 ) -> Trained:
     """Return an uncalibrated model. The same recordings and recipe give the same one.
 
@@ -59,6 +60,7 @@ def train_progress(
         known: The events and phases of those actions that an actions file describes.
         recipe: How to train.
         older: A model to start from, whose architecture and actions are kept.
+        left_out: The groups that each member is not to see. By default they are dealt out here.
     """
     kept = {action.name: action for action in older.actions} if older else {}
     labels = [instance.label for recording in recordings for instance in recording.instances]
@@ -82,7 +84,7 @@ def train_progress(
     if not any(track.performances for track in tracks):
         raise LabelError("the actors were seen for under three poses: label longer recordings")
     scaling.update(older.scaling if older else _fit_scaling(tracks, actions, recipe))
-    left_out = _validation_groups(tracks, recipe.members)
+    left_out = left_out or _validation_groups(tracks, recipe.members)
 
     stop = threading.Event()
 
@@ -122,7 +124,8 @@ def train_progress(
 
     def assemble(chosen: Sequence[Mapping[str, Floats]]) -> ProgressModel:
         weights = {name: np.stack([member[name] for member in chosen]) for name in chosen[0]}
-        return ProgressModel(actions, recipe.architecture, scaling, weights)
+        decoding = older.decoding if older else Decoding()
+        return ProgressModel(actions, recipe.architecture, scaling, weights, decoding=decoding)
 
     inputs = set(recipe.architecture.inputs)
     memory = remember(tracks, actions) if inputs <= REHEARSED_INPUTS else {}

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from action_understanding.progress.features import TIME_WIDTH
-from action_understanding.progress.network import Heads, forward, output_width
+from action_understanding.progress.network import Heads, feeds_output, forward, output_width
 from action_understanding.records import Floats
 from action_understanding.training.progress.batches import UNKNOWN, Batch
 from action_understanding.training.progress.losses import (
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 type State = list[tuple[Tensor, Tensor]]
 
 RESUMED_SHARE = 0.7
-"""Of the windows that start idle, these inherit a state, as on a track that has run for minutes."""
+"""Of the windows that may, these inherit a state, as on a track that has run for minutes."""
 
 
 class Learner:
@@ -107,9 +107,7 @@ class Learner:
     ) -> None:
         """Run Adam on fresh values of `loss`, with a warm-up and a cosine decay."""
         trained = [
-            value
-            for name, value in self._weights.items()
-            if not only_fc8 or name.startswith("fc8") or name.endswith("shortcut")
+            value for name, value in self._weights.items() if not only_fc8 or feeds_output(name)
         ]
         recipe = self._recipe
         optimiser = torch.optim.AdamW(trained, weight_decay=recipe.weight_decay, fused=True)
@@ -172,9 +170,12 @@ class Learner:
         spread = heads.spread[taught].gather(1, action)[:, 0]
         times = torch.from_numpy(batch.times)
         applies = ~times.isnan()
+        passed = torch.from_numpy(batch.passed)
+        known = ~passed.isnan()
         return (
             classes
             + progress
             + 0.05 * gaussian_spread(spread, (predicted - target).detach()).mean()
             + 3 * pinball(heads.times[applies], times[applies]).mean()
+            + 2 * functional.binary_cross_entropy_with_logits(heads.passed[known], passed[known])
         )

@@ -17,8 +17,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from action_understanding.body import MIRRORED, body_frame
-from action_understanding.progress.features import HAND_INPUTS
-from action_understanding.progress.network import Heads, event_offsets, output_width
+from action_understanding.progress.features import HAND_INPUTS, HOLDING_INPUTS
+from action_understanding.progress.network import Heads, event_offsets, feeds_output, output_width
 from action_understanding.records import Floats
 from action_understanding.training.progress.batches import USUAL_STEP, BatchSource
 from action_understanding.training.progress.learner import Learner
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
     from action_understanding.training.progress.recipe import Recipe
 
 AVERAGES = 6
-REHEARSED_INPUTS = {"pose", "hand"}
+WIDTHS = {"hand": HAND_INPUTS, "holding": HOLDING_INPUTS}
+REHEARSED_INPUTS = {"pose", *WIDTHS}
 MARGIN = 0.3
 TORSO_PIXELS = 60
 UNLIKELY = -6.0
@@ -40,25 +41,27 @@ UNLIKELY = -6.0
 def remember(tracks: Sequence[ActorSteps], actions: Sequence[Action]) -> dict[str, Floats]:
     """Return each action's averaged keypoints as (averages, actor and partner, steps, 17, 4).
 
-    Where hands were measured, `hand/` and the action's name holds those inputs' averages.
+    Where hands were measured, `hand/` or `holding/` and the action's name hold those inputs'.
     """
     memory = {}
     for place, action in enumerate(actions):
+        performed = [(t, p) for t in tracks for p in t.performances if p.action == place]
         aligned = [
-            _align(t, p, action) for t in tracks for p in t.performances if p.action == place
+            _align(*pair, action) for pair in [tp for tp in performed if tp[1].met] or performed
         ]
         if not aligned:
             continue
         # Views from the front and from the side must not be averaged together.
-        aligned.sort(key=lambda pair: float(pair[1].any(axis=1).mean()))
-        poses, hands = map(np.array, zip(*aligned, strict=True))
+        aligned.sort(key=lambda pair: float(pair[1]["hand"].any(axis=1).mean()))
+        poses = np.array([pose for pose, _ in aligned])
         parts = np.array_split(np.arange(len(poses)), min(AVERAGES, max(len(poses) // 4, 1)))
         seen = np.asarray(poses[..., 2:3].any(axis=-2, keepdims=True))
         memory[action.name] = np.array([_average(poses[part], seen[part]) for part in parts])
-        if hands.any():
-            memory[f"hand/{action.name}"] = np.array(
-                [_average(hands[p], hands[p] != 0) for p in parts]
-            )
+        for name in WIDTHS:
+            values = np.array([vectors[name] for _, vectors in aligned])
+            if values.any():
+                averages = [_average(values[part], values[part] != 0) for part in parts]
+                memory[f"{name}/{action.name}"] = np.array(averages)
     return memory
 
 
@@ -75,7 +78,9 @@ def _timeline(action: Action) -> tuple[Floats, Floats]:
     return np.arange(0, events[-1] + MARGIN, USUAL_STEP), events
 
 
-def _align(track: ActorSteps, performance: Performance, action: Action) -> tuple[Floats, Floats]:
+def _align(
+    track: ActorSteps, performance: Performance, action: Action
+) -> tuple[Floats, dict[str, Floats]]:
     """Put a performance on the prototype's clock, at one size, facing right and right-handed."""
     stamps, events = _timeline(action)
     moments = stamps + np.interp(stamps, events, performance.times - events)
@@ -89,7 +94,7 @@ def _align(track: ActorSteps, performance: Performance, action: Action) -> tuple
         motion = (person[..., :2] - person[:, 11:13, :2].mean(axis=1, keepdims=True)).std(axis=0)
         if motion[[9, 15]].sum() > motion[[10, 16]].sum():
             person[:] = person[:, MIRRORED]
-    return both * present, track.vectors["hand"][steps]
+    return both * present, {name: track.vectors[name][steps] for name in WIDTHS}
 
 
 class Rehearsal:
@@ -128,6 +133,10 @@ class Rehearsal:
             + 2 * functional.mse_loss(new.progress[..., : self._count], old.progress)
             + functional.mse_loss(new.spread[..., : self._count], old.spread)
             + 4 * functional.mse_loss(new.times[..., : self._events, :], old.times)
+            + 2
+            * functional.binary_cross_entropy_with_logits(
+                new.passed[..., : self._events], old.passed.sigmoid()
+            )
         )
 
 
@@ -136,11 +145,17 @@ def _recall(model: ProgressModel) -> list[ActorSteps]:
     for place, action in enumerate(model.actions):
         stamps, events = _timeline(action)
         poses = model.memory[action.name]
-        unmeasured = np.zeros((len(poses), len(stamps), HAND_INPUTS), np.float32)
-        hands = model.memory.get(f"hand/{action.name}", unmeasured)
-        for (own, partner), hand in zip(poses, hands, strict=True):
-            performed = (Performance(place, events),)
-            track = ActorSteps("memory", stamps, own, partner, {"hand": hand}, performed)
+        measured = {
+            name: model.memory.get(
+                f"{name}/{action.name}", np.zeros((len(poses), len(stamps), width), np.float32)
+            )
+            for name, width in WIDTHS.items()
+        }
+        for index, (own, partner) in enumerate(poses):
+            vectors = {name: values[index] for name, values in measured.items()}
+            track = ActorSteps(
+                "memory", stamps, own, partner, vectors, (Performance(place, events),)
+            )
             tracks.append(track)
             if partner[..., 2].any(axis=-1).all():
                 tracks.append(replace(track, own=partner, partner=own, performances=()))
@@ -159,11 +174,12 @@ def _grow(
             places.progress[:count],
             places.spread[:count],
             places.times[: event_offsets(before)[-1]].ravel(),
+            places.passed[: event_offsets(before)[-1]],
         ]
     )
     grown = dict(weights)
     for name, value in weights.items():
-        if name.startswith("fc8") or name.endswith("shortcut"):
+        if feeds_output(name):
             grown[name] = np.zeros((len(value), output_width(after)), np.float32)
             grown[name][:, kept] = value
     grown["fc8.bias"][:, places.classes[count:-1]] = UNLIKELY

@@ -3,34 +3,38 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from action_understanding.data.actions_file import event_times
+from action_understanding.data.actions_file import event_times, is_met
 from action_understanding.progress.estimator import paired_keypoints, project_appearance
-from action_understanding.progress.features import hand_inputs
+from action_understanding.progress.features import VECTOR_INPUTS, posture
 from action_understanding.progress.sampling import Sample, Sampler
-from action_understanding.progress.target import ROBOT, aimed_at
+from action_understanding.progress.target import ROBOT, targets_of
 from action_understanding.records import Floats
 
 if TYPE_CHECKING:
     from action_understanding.data.recordings import Recording
     from action_understanding.progress.actions import Action
 
-FAIR_SHARE = 1 / 3
+FAIR_SHARE = 1 / 4
 FC6_WIDTH = 128
 FC6_SAMPLES = 3000
 
 
 @dataclass(frozen=True)
 class Performance:
-    """An action on a track: its place among the model's actions, and its events' times."""
+    """An action on a track: its place among the model's actions, and its events' times.
+
+    `met` is false for an offer whose hand goes down untouched, at the time of its `contact`.
+    """
 
     action: int
     times: Floats
+    met: bool = True
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,8 @@ class ActorSteps:
 
     Attributes:
         own: Keypoints with their depth (steps, 17, 4), like `partner`.
-        vectors: By name, the other inputs (steps, width): `hand`, and `appearance` after FC6.
+        vectors: By name, the other inputs (steps, width): `VECTOR_INPUTS`, and `appearance`
+            after FC6.
         doubtful: Times at which this might be acting after all, as when they got a new id.
     """
 
@@ -53,42 +58,62 @@ class ActorSteps:
     weight: float = 1.0
 
 
+@dataclass(frozen=True)
+class History:
+    """One actor's samples in a recording. The other fields are as in `ActorSteps`."""
+
+    stamps: Floats
+    samples: list[Sample]
+    performances: tuple[Performance, ...]
+    doubtful: tuple[tuple[float, float], ...]
+
+
+def histories_of(recording: Recording, actions: Sequence[Action]) -> Iterator[History]:
+    """Yield the history of everyone who was seen for more than a moment."""
+    places = {action.name: index for index, action in enumerate(actions)}
+    sampler = Sampler()
+    steps: dict[int, list[tuple[float, Sample]]] = defaultdict(list)
+    for tubes in recording.tubes:
+        for sample in sampler.update(tubes):
+            steps[sample.actor.actor_id].append((tubes.stamp, sample))
+    for actor_id, own in steps.items():
+        if len(own) < 3:
+            continue
+        stamps = np.array([stamp for stamp, _ in own])
+        performances, doubtful = [], list(recording.unsure)
+        for instance in sorted(recording.instances, key=lambda i: i.label.start):
+            label, place = instance.label, places[instance.label.action]
+            if actor_id in instance.actor_ids:
+                times = event_times(actions[place], label)
+                performances.append(Performance(place, times, is_met(actions[place], label)))
+            elif label.start < stamps[0] < label.end or not instance.actor_ids:
+                doubtful.append((label.start, label.end))
+        yield History(stamps, [s for _, s in own], tuple(performances), tuple(doubtful))
+
+
 def build_tracks(
     recordings: Sequence[Recording], actions: Sequence[Action], fc6: Floats | None
 ) -> list[ActorSteps]:
-    """Return the track of everyone who was seen for more than a moment."""
-    places = {action.name: index for index, action in enumerate(actions)}
+    """Return each history as arrays."""
     tracks = []
     for recording in recordings:
-        sampler = Sampler()
-        steps: dict[int, list[tuple[float, Sample]]] = defaultdict(list)
-        for tubes in recording.tubes:
-            for sample in sampler.update(tubes):
-                steps[sample.actor.actor_id].append((tubes.stamp, sample))
-        for actor_id, history in steps.items():
-            if len(history) < 3:
-                continue
-            stamps, samples = np.array([t for t, _ in history]), [s for _, s in history]
-            performances, doubtful = [], list(recording.unsure)
-            for instance in sorted(recording.instances, key=lambda i: i.label.start):
-                label, place = instance.label, places[instance.label.action]
-                if actor_id in instance.actor_ids:
-                    performances.append(Performance(place, event_times(actions[place], label)))
-                elif label.start < stamps[0] < label.end or not instance.actor_ids:
-                    doubtful.append((label.start, label.end))
-            vectors = {"hand": np.array([hand_inputs(sample.actor) for sample in samples])}
+        for history in histories_of(recording, actions):
+            actors = [sample.actor for sample in history.samples]
+            vectors = {
+                name: np.array(list(map(read, actors))) for name, read in VECTOR_INPUTS.items()
+            }
             if fc6 is not None:
-                vectors["appearance"] = project_appearance(fc6, [s.actor for s in samples])
-            own, partner = paired_keypoints(samples)
+                vectors["appearance"] = project_appearance(fc6, actors)
+            own, partner = paired_keypoints(history.samples)
+            labels = history.performances, history.doubtful
             tracks.append(
                 ActorSteps(
                     recording.group,
-                    stamps,
+                    history.stamps,
                     own,
                     partner,
                     vectors,
-                    tuple(performances),
-                    tuple(doubtful),
+                    *labels,
                     recording.weight,
                 )
             )
@@ -103,11 +128,11 @@ def aimed_at_robot(recordings: Sequence[Recording]) -> set[str]:
         for instance in recording.instances:
             label = instance.label
             tubes = recording.tubes[np.abs(stamps - (label.start + label.end) / 2).argmin()]
-            votes[label.action] += [
-                aimed_at(sample, tubes) == ROBOT
-                for sample in Sampler().update(tubes)
-                if sample.actor.actor_id in instance.actor_ids
-            ]
+            samples = [s for s in Sampler().update(tubes) if s.actor.actor_id in instance.actor_ids]
+            if samples:
+                nearness = np.array([sample.nearness for sample in samples])
+                targets = targets_of(posture(*paired_keypoints(samples)), nearness)
+                votes[label.action] += (targets.argmax(axis=1) == ROBOT).tolist()
     return {action for action, cast in votes.items() if sum(cast) > FAIR_SHARE * len(cast)}
 
 

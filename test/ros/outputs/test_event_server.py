@@ -14,6 +14,7 @@ from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Bool
 
 from action_understanding.action import WaitForEvent
 from action_understanding.errors import SettingError
@@ -21,6 +22,7 @@ from action_understanding.msg import ActionEvent, ActorProgress, TubeArray
 from action_understanding.records import ActorProgress as Doing
 from action_understanding.records import Event, Forecast, Progress
 from action_understanding.ros.client import Client, Outcome
+from action_understanding.ros.goals import MAX_GOALS
 from action_understanding.ros.nodes import progress_node
 from action_understanding.ros.runtime.clock import to_stamp
 
@@ -33,6 +35,8 @@ class ScriptedStage:
 
     def __init__(self):
         self.actions = {"handshake": SimpleNamespace(events=EVENTS)}
+        self.published = ("handshake",)
+        self.touches = []
         self.withdraw = False
         self._plan = None
         self._coming = {}
@@ -55,6 +59,9 @@ class ScriptedStage:
             doing["at_robot"] = self._at_robot
         actors = tuple(Doing(a.actor_id, np.zeros(4), 1.0, **doing) for a in tubes.actors)
         return Progress(tubes.stamp, actors, events)
+
+    def touch(self, stamp, touching):
+        self.touches.append((stamp, touching))
 
     def abort(self, stamp):
         running, self._coming = self._coming, {}
@@ -193,6 +200,62 @@ def test_a_goal_gets_feedback_and_can_be_cancelled(graph, robot):
     graph.until(result.done)
     assert result.result().status == GoalStatus.STATUS_CANCELED
     assert result.result().result.outcome == WaitForEvent.Result.CANCELED
+
+
+def test_a_touch_reaches_the_stage_on_the_cameras_clock(graph, robot):
+    robot.stamp = lambda: time.time_ns() - 10**11
+    graph.until(lambda: robot.node.origin and robot.node.origin.seconds < time.time() - 50)
+    graph.stream(graph.publisher(Bool, "touch", reliable=False), lambda: Bool(data=True))
+    assert graph.until(lambda: robot.stage.touches)[-1] == (
+        pytest.approx(time.time() - 100, abs=5),
+        True,
+    )
+
+
+def test_every_goal_of_a_burst_is_answered_and_those_beyond_the_limit_are_refused(graph, robot):
+    def ask(_):
+        try:
+            return robot.client.wait_for_event("handshake", "contact", timeout=60).due
+        except SettingError as error:
+            refusals.append(str(error))
+            return False
+
+    refusals, patient = [], [Parameter("input_timeout", value=60.0)]
+    graph.on_executor(lambda: robot.node.set_parameters(patient))
+    with ThreadPoolExecutor(MAX_GOALS + 4) as pool:
+        answers = pool.map(ask, range(MAX_GOALS + 4))
+        graph.until(lambda: len(refusals) == 4)
+        robot.stage.offer(contact_in=0)
+        assert sum(answers) == MAX_GOALS
+    assert all("waiting already" in refusal for refusal in refusals)
+
+
+def test_the_goal_of_a_client_that_has_died_is_dropped_and_no_other(graph, robot):
+    ours = robot.ask(timeout=0)
+    code = "from action_understanding.ros.client import Client\n"
+    code += "client = Client()\nwhile True: client.wait_for_event('handshake', 'end', timeout=0)"
+    other = graph.run("-c", code, *graph.ros_arguments())
+    graph.until(lambda: robot.node.details()["waiting_goals"] == 2)
+    other.process.kill()
+    graph.until(lambda: robot.node.details()["waiting_goals"] == 1)
+    robot.stage.offer(contact_in=0.2)
+    assert ours.result().due
+
+
+def test_a_waiting_client_is_told_when_the_node_is_killed_and_started_again(graph):
+    first = graph.start("progress_node")
+    graph.stream(graph.publisher(TubeArray, "action_tubes"), lambda: graph.tubes(time.time_ns()))
+    with ThreadPoolExecutor() as pool, Client(graph.namespace, max_age=60, arguments=[]) as client:
+        graph.until(lambda: not client.stale)
+        answer = pool.submit(client.wait_for_event, "handshake", "contact", timeout=0)
+        graph.until(lambda: graph.health("progress_node").get("waiting_goals") == "1")
+        first.process.kill()
+        graph.start("progress_node")
+        graph.until(answer.done)
+        assert (answer.result().outcome, "again" in answer.result().message) == (
+            Outcome.STALE,
+            True,
+        )
 
 
 def test_a_misspelt_event_is_an_error_that_lists_the_right_ones(robot):

@@ -1,0 +1,105 @@
+# The messages of release 0.1. Bags that were recorded under Humble do not define them.
+ActionEvent: |
+  std_msgs/Header header
+  builtin_interfaces/Time received
+  uint64 epoch
+  string START=start
+  string END=end
+  string ABORTED=aborted
+  string name
+  builtin_interfaces/Time stamp
+  uint32 actor_id
+  uint32 action_id
+  string action
+  uint8 target
+  uint32 target_id
+ActionProgressArray: |
+  std_msgs/Header header
+  builtin_interfaces/Time received
+  uint64 epoch
+  ActorProgress[] actors
+ActorIntent: |
+  uint32 actor_id
+  bool valid
+  float32 normal
+  float32 hidden
+  float32 overt
+  bool engaging
+  CueWeight[] cue_weights
+ActorProgress: |
+  uint32 actor_id
+  Box box
+  string IDLE=none
+  string action
+  uint32 action_id
+  float32 confidence
+  float32 progress
+  float32 progress_spread
+  uint8 PHASE_NONE=0
+  uint8 PHASE_TELIC=1
+  uint8 PHASE_ATELIC=2
+  string phase
+  uint8 phase_kind
+  string[] passed
+  Forecast[] upcoming
+  uint8 TARGET_NOBODY=0
+  uint8 TARGET_ROBOT=1
+  uint8 TARGET_ACTOR=2
+  uint8 target
+  uint32 target_id
+  uint8 HAND_UNKNOWN=0
+  uint8 HAND_LEFT=1
+  uint8 HAND_RIGHT=2
+  uint8 HAND_BOTH=3
+  uint8 hand
+  Location position
+  Location hand_position
+  Location contact_position
+Box: |
+  float32 x1
+  float32 y1
+  float32 x2
+  float32 y2
+CueWeight: |
+  string cue
+  float32 weight
+Feature: |
+  string name
+  float32[] values
+Forecast: |
+  string event
+  builtin_interfaces/Time expected
+  builtin_interfaces/Time earliest
+  builtin_interfaces/Time latest
+HiddenIntentArray: |
+  std_msgs/Header header
+  builtin_interfaces/Time received
+  uint64 epoch
+  string act
+  ActorIntent[] actors
+Location: |
+  uint8 SOURCE_NONE=0
+  uint8 SOURCE_BODY_SIZE=1
+  uint8 SOURCE_DEPTH=2
+  uint8 source
+  geometry_msgs/Point point
+  float32[9] covariance
+Tube: |
+  uint32 actor_id
+  Box box
+  float32[51] keypoints
+  float32[51] pose_3d
+  float32 pose_age
+  Location position
+  Feature[] features
+TubeArray: |
+  std_msgs/Header header
+  builtin_interfaces/Time received
+  uint64 epoch
+  uint32 width
+  uint32 height
+  uint16 rotation
+  float64[9] camera_matrix
+  Tube[] actors
+  uint32 unfollowed
+  Feature[] features
