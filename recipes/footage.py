@@ -29,7 +29,7 @@ from action_understanding.settings import TubeSettings
 from action_understanding.tubes.measuring.location import locate
 from recipes.scenes.video import read_depth
 
-SETTINGS = TubeSettings(features=("gaze",))
+SETTINGS = TubeSettings(features=("gaze", "holding"))
 """What the default models need."""
 
 JHMDB_ACTIONS = {"pick": "pick_up", "sit": "sit_down", "stand": "stand_up", "wave": "wave"}
@@ -40,10 +40,10 @@ type Classed = list[tuple[Recording, str]]
 """Recordings, each with the class that the set's authors give it."""
 
 
-def ut_interaction(data: Path, *, mirrored: bool = False) -> list[Recording]:
+def ut_interaction(data: Path) -> list[Recording]:
     """Return the trimmed clips."""
     labels = read_labels(data / "ut_interaction" / "labels.csv")
-    return load_recordings(labels, SETTINGS, mirrored=mirrored)
+    return load_recordings(labels, SETTINGS)
 
 
 def television(data: Path) -> Classed:
@@ -55,18 +55,18 @@ def television(data: Path) -> Classed:
         path: f"tv_{name}_{(int(path.stem[-4:]) - 1) // CLIPS_PER_PROGRAMME}"
         for path, name in classes.items()
     }
-    return list(zip(_unlabelled(groups), classes.values(), strict=True))
+    return list(zip(unlabelled(groups), classes.values(), strict=True))
 
 
 def gmdcsa(data: Path) -> list[Recording]:
     """Return GMDCSA24 by subject, without times."""
-    return _unlabelled({p: p.parts[-3] for p in sorted(data.glob("gmdcsa24/*/*/*.mp4"))})
+    return unlabelled({p: p.parts[-3] for p in sorted(data.glob("gmdcsa24/*/*/*.mp4"))})
 
 
-def jhmdb(data: Path) -> Classed:
-    """Return J-HMDB by film. In our four actions, the track that fits the true boxes best acts."""
-    clips = read_jhmdb(data / "jhmdb")
-    recordings = _unlabelled({clip.source: f"film_{clip.group}" for clip in clips})
+def jhmdb(data: Path, settings: TubeSettings = SETTINGS) -> Classed:
+    """Return half of J-HMDB by film. In our four actions, the track that fits the boxes acts."""
+    clips = sorted(read_jhmdb(data / "jhmdb"), key=lambda clip: clip.source)[::2]
+    recordings = unlabelled({clip.source: f"film_{clip.group}" for clip in clips}, settings)
     classed = []
     for clip, recording in zip(clips, recordings, strict=True):
         if action := JHMDB_ACTIONS.get(clip.action):
@@ -84,10 +84,12 @@ def jhmdb(data: Path) -> Classed:
     return classed
 
 
-def rendered(folder: Path) -> list[tuple[Recording, dict[str, Any]]]:
+def rendered(
+    folder: Path, settings: TubeSettings = SETTINGS
+) -> list[tuple[Recording, dict[str, Any]]]:
     """Return each scene with its truth. An abandoned reach is not idle until it turns back."""
     scenes = []
-    for recording in load_recordings(read_labels(folder / "labels.csv"), SETTINGS):
+    for recording in load_recordings(read_labels(folder / "labels.csv"), settings):
         truth = json.loads(recording.source.with_suffix(".json").read_bytes())
         if reach := truth.get("abandoned"):
             recording = replace(recording, unsure=((reach["start"], reach["withdrawn"] + 0.1),))
@@ -129,6 +131,7 @@ def with_model_labels(recording: Recording) -> Recording:
     )
 
 
-def _unlabelled(groups: Mapping[Path, str]) -> list[Recording]:
+def unlabelled(groups: Mapping[Path, str], settings: TubeSettings = SETTINGS) -> list[Recording]:
+    """Return sources as recordings without actions, given the group of each."""
     labels = [Label(0, path, IDLE, 0, math.inf, {}, None, group) for path, group in groups.items()]
-    return load_recordings(labels, SETTINGS)
+    return load_recordings(labels, settings)

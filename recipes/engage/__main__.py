@@ -35,7 +35,7 @@ from recipes import footage
 from recipes.engage.episodes import ACT, engage_episodes
 from recipes.engage.mint_rvae import SECOND_ROOM, MintRecording, read_mint
 from recipes.folder import ROOT, figure_parser, write_metrics
-from recipes.interactions.robot_view import REACHES
+from recipes.interactions.played import OFFERS
 from recipes.tally import figure
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def lessons(data: Path, scenes: Path) -> list[Episode]:
             cases.append((recording, {NORMAL: (0, math.inf)}))
         elif truth["kind"] == "walk_up":
             cases.append((recording, {HIDDEN: (0, math.inf)}))
-        elif row["action"] in (*REACHES, "wave"):
+        elif row["action"] in (*OFFERS, "wave"):
             spans = {HIDDEN: (0, row["start"]), OVERT: (row["start"] + 0.3, row["end"] - 0.3)}
             cases.append((recording, spans))
     episodes = []
@@ -107,9 +107,9 @@ def score_scenes(scenes: Path) -> dict[str, Any]:
         raised = [each.stamp for each in intents if any(a.engaging for a in each.actors)]
         if truth["view"] == "side" or truth["kind"] == "walk_past":
             flags["engaging_for_others"].append((truth["group"], bool(raised)))
-        elif row["action"] in REACHES:
+        elif row["action"] in OFFERS:
             flags["engaging_by_contact"].append(
-                (truth["group"], min(raised, default=99) < row["contact"])
+                (truth["group"], min(raised, default=99) < row.get("contact", row["offered"]))
             )
             flags["engaging_by_gesture"].append(
                 (truth["group"], min(raised, default=99) < row["start"])
@@ -117,7 +117,7 @@ def score_scenes(scenes: Path) -> dict[str, Any]:
         distances = np.hypot(*np.array(truth["hips_position"])[:, ::2].T)
         passing = truth["kind"] == "walk_past"
         walks_up = distances[0] - distances.min() > LEAST_APPROACH and row["action"] in (
-            *REACHES,
+            *OFFERS,
             IDLE,
         )
         if truth["view"] == "side" or not (passing or walks_up):

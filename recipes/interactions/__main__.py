@@ -1,152 +1,138 @@
-"""Cross-validates the `interactions` model on all its real footage, and with --ship retrains it."""
+"""Trains the `interactions` model, scores it, and with --ship replaces the shipped one.
+
+Each member of the ensemble leaves out one fold of every set. A fold is scored by its member alone,
+with a decoder that was fitted on the other folds.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from action_understanding.data.labels import read_labels
-from action_understanding.data.recordings import Recording, load_recordings
 from action_understanding.evaluation.progress.replay import replay
 from action_understanding.evaluation.progress.scores import score_progress
-from action_understanding.evaluation.statistics import (
-    Figure,
-)
 from action_understanding.model_file import SHIPPED
 from action_understanding.progress import ProgressModel, ProgressStage
-from action_understanding.records import IDLE, Progress
-from action_understanding.sources import open_source
-from action_understanding.tubes import TubeStage
-from recipes import footage
+from action_understanding.progress.model import Decoding
+from action_understanding.settings import ALL, ProgressSettings
+from action_understanding.training.progress.decoding import fit_decoding, hear
+from action_understanding.training.progress.validation import calibrate
 from recipes.folder import ROOT, figure_parser, write_metrics
-from recipes.interactions.material import FOLDS, LOOK_ALIKES, Material
-from recipes.interactions.robot_view import Played, arm_moves, score_positions, score_robot_view
-from recipes.tally import Tally, figure
+from recipes.interactions import curve, real
+from recipes.interactions.material import FOLDS, Material
+from recipes.interactions.played import Played
+from recipes.interactions.unseen import score_unseen_sets
+from recipes.tally import share
 
-DESIGN_FOLD = 0
-"""The only fold whose scores were looked at while choosing the design and its thresholds."""
+LEAST_PRECISION = 0.8
+"""On real footage, of an action that is on by default."""
 
-CONTACT_ACTIONS = {"handshake", "hug", "kick", "punch", "push"}
-EVERY_FOR_RATES = 5
-DROPPED = 0.3
-
-type Stages = Mapping[int, ProgressStage]
-"""By fold, the stage whose model never saw it."""
+TRANSFERRED, LEAST_TRANSFER = ("stop", "wave"), 0.7
+"""A network that has learnt that real means no finds fewer of these, when taught from renders."""
 
 
-def score_clips(material: Material, stages: Stages) -> dict[str, Any]:
-    """Return the scores on UT-Interaction."""
-    folds = material.folds
-    replays = [
-        replay(c, stages[folds[c.group]]) for c in material.clips if folds[c.group] in stages
+@dataclass(frozen=True)
+class Models:
+    """The ensemble, and for each fold the member that never saw it."""
+
+    whole: ProgressModel
+    folds: Sequence[ProgressModel]
+
+    def without(self, off: Collection[str]) -> Models:
+        """Return them with some actions off by default."""
+        whole, *folds = (
+            replace(model, decoding=replace(model.decoding, off=sorted(off)))
+            for model in (self.whole, *self.folds)
+        )
+        return Models(whole, folds)
+
+
+def trained(material: Material, path: Path, without_real: Collection[str] = ()) -> Models:
+    """Train the networks unless they are at `path`, and fit the decoders."""
+    if not path.exists():
+        material.train(without_real).model.save(path)
+    model, recordings = ProgressModel.load(path), material.labelled(without_real)
+    members = [
+        replace(model, members={name: value[[fold]] for name, value in model.members.items()})
+        for fold in range(FOLDS)
     ]
-    scores: dict[str, Any] = {"ut": score_progress(replays)}
-    if others := [each for each in replays if folds[each.recording.group] != DESIGN_FOLD]:
-        scores["ut_without_design_fold"] = score_progress(others)
-    moved = [(each.recording.group, bool(arm_moves(each.results))) for each in replays]
-    return scores | {"ut_arm_moved": figure(moved)}
+    heard = [
+        hear(member, [r for r in recordings if material.folds[r.group] == fold])
+        for fold, member in enumerate(members)
+    ]
+
+    def fitted(model: ProgressModel, unseen: int | None) -> ProgressModel:
+        others = [each for fold, own in enumerate(heard) if fold != unseen for each in own]
+        return replace(model, decoding=fit_decoding(others, model.actions, Decoding()))
+
+    return Models(fitted(model, None), list(map(fitted, members, range(FOLDS))))
 
 
-def score_classes(material: Material, stages: Stages) -> dict[str, Any]:
-    """Return how many clips of each class start which action, and false triggers when idle."""
-    tallies: dict[str, Tally] = defaultdict(list)
-    idle = {"hours": 0.0, "arm_moves": 0, "starts": 0}
-    home = [(recording, IDLE) for recording in material.home]
-    for name, clips in (("tv", material.television), ("home", home), ("jhmdb", material.jhmdb)):
-        for recording, true in clips:
-            if not (stage := stages.get(material.folds[recording.group])):
-                continue
-            results = Played.of(recording, {}, stage).results
-            starts = [e.action for r in results for e in r.events if e.name == "start"]
-            cases = {f"home_{a}": a in starts for a in CONTACT_ACTIONS}
-            if name == "tv":
-                cases = {f"tv_{true}_starts_{a}": a in starts for a in {"handshake", true} - {IDLE}}
-            elif name == "jhmdb":
-                cases = {
-                    f"jhmdb_{a}_{'found' if a == true else 'false'}": a in starts
-                    for a in footage.JHMDB_ACTIONS.values()
-                }
-            for key, value in cases.items():
-                tallies[key].append((recording.group, value))
-            if true not in (*LOOK_ALIKES, *stage.actions):
-                idle["hours"] += recording.tubes[-1].stamp / 3600
-                idle["arm_moves"] += len(arm_moves(results))
-                idle["starts"] += len(starts)
-    return {key: figure(tally) for key, tally in sorted(tallies.items())} | {"real_idle": idle}
-
-
-def score_rates(material: Material, stages: Stages) -> dict[str, Any]:
-    """Return the mean difference in published progress from 30 fps, during each labelled action."""
-    tubes, tallies = TubeStage(footage.SETTINGS), defaultdict(list)
-    random = np.random.default_rng(0)
-    for clip in material.clips[::EVERY_FOR_RATES]:
-        stage = stages[material.folds[clip.group]]
-        with open_source(clip.source) as source:
-            frames = list(source)
-        usual = _progress(Played.of(clip, {}, stage).results)
-        kept = [frame for frame in frames if random.random() >= DROPPED]
-        for name, shown in (("10_fps", frames[::3]), ("30_percent_dropped", kept)):
-            tubes.reset()
-            stage.reset()
-            other = _progress([stage.update(t) for t in map(tubes.update, shown) if t])
-            label = clip.instances[0].label
-            gaps = [abs(p - usual[t]) for t, p in other.items() if label.start <= t <= label.end]
-            tallies[name].append((clip.group, np.mean(gaps)))
-    return {f"progress_gap_{name}": figure(tally) for name, tally in tallies.items()}
-
-
-def _progress(results: Sequence[Progress]) -> dict[float, float]:
-    """Ids differ between runs, so take whoever is furthest along."""
-    return {round(r.stamp, 3): max((a.progress for a in r.actors), default=0) for r in results}
-
-
-def score_shipped(data: Path, scenes: Path) -> dict[str, Any]:
-    """Return the shipped model's scores on footage that it was not trained on."""
-    stage = ProgressStage()
-    labels = read_labels(data / "ut_interaction" / "untrimmed" / "labels.csv")
-    tested = footage.rendered(scenes / "test")
-    sets: dict[str, Sequence[Recording]] = {
-        **{each.source.stem: [each] for each in load_recordings(labels, footage.SETTINGS)},
-        "rendered": [recording for recording, _ in tested],
-    }
+def play(
+    material: Material, models: Models, names: Collection[str], *actions: str
+) -> dict[str, list[Played]]:
+    """Return what is published of some sets, fold by fold."""
+    stages = [ProgressStage(ProgressSettings(actions=actions), model) for model in models.folds]
     return {
-        **{name: score_progress([replay(r, stage) for r in each]) for name, each in sets.items()},
-        "robot_view": score_robot_view([Played.of(*scene, stage) for scene in tested]),
-        "robot_view_with_depth": score_robot_view(
-            [Played.of(footage.located(r, truth, depth=True), truth, stage) for r, truth in tested]
-        ),
-        "positions": score_positions(tested, stage),
+        name: [
+            Played.of(r, kind, stages[material.folds[r.group]]) for r, kind in material.sets[name]
+        ]
+        for name in names
     }
+
+
+def score_transfer(material: Material, path: Path) -> Mapping[str, Any]:
+    """Return how the signals do on real people when they are taught without any."""
+    played = play(material, trained(material, path, TRANSFERRED), ["gestures"], ALL)["gestures"]
+    verdicts = [v for each in played for action, v in each.verdicts if action in TRANSFERRED]
+    scores = {name: each for name, each in real.by_action(played).items() if name in TRANSFERRED}
+    return scores | {"found": share([v == "found" for v in verdicts if v != "false"])}
 
 
 def main() -> None:
     parser = figure_parser(__doc__, "interactions")
     parser.add_argument("--scenes", type=Path, default=ROOT / "build" / "scenes")
-    parser.add_argument("--ship", action="store_true", help="retrain the shipped model instead")
-    parser.add_argument("--reuse", action="store_true", help="keep the fold models in --out")
+    parser.add_argument("--ship", action="store_true", help="if it passes the transfer check")
     arguments = parser.parse_args()
-    material = Material.load(arguments.data, arguments.scenes)
-    if arguments.ship:
-        material.train().save(SHIPPED / "progress" / "interactions.safetensors")
-        return
+    material = Material.load(arguments.data, arguments.public, arguments.scenes)
+    models = trained(material, arguments.out / "networks.safetensors")
+    names = [name for name in material.sets if name != "scenes"]
+    every = real.by_action(e for own in play(material, models, names, ALL).values() for e in own)
+    precise = {
+        name for name, each in every.items() if (each["precision"].value or 0) >= LEAST_PRECISION
+    }
+    models = models.without({action.name for action in models.whole.actions} - precise)
 
-    stages = {}
-    for fold in range(FOLDS):
-        path = arguments.out / f"fold{fold}.safetensors"
-        if not (arguments.reuse and path.exists()):
-            material.train(without=fold).save(path)
-        stages[fold] = ProgressStage(model=ProgressModel.load(path))
-    metrics = score_shipped(arguments.data, arguments.scenes)
-    for score in (score_clips, score_classes, score_rates):
-        metrics |= score(material, stages)
-    for name, scores in metrics.items():
-        if isinstance(scores, Figure):
-            print(f"{name}: {scores:.3f}")
+    stages = [ProgressStage(model=model) for model in models.folds]
+    replays = [replay(r, stages[material.folds[r.group]]) for r, _ in material.sets["ut"]]
+    model = replace(models.whole, calibration=calibrate([t for r in replays for t in r.takes]))
+    model.save(arguments.out / "interactions.safetensors")
+    facing = [r for name in ("gestures", "signing") for r, _ in material.sets[name]]
+    false = curve.false_offers(
+        [
+            (m, [r for r in facing if material.folds[r.group] == fold])
+            for fold, m in enumerate(models.folds)
+        ]
+    )
+    metrics = {
+        "with_every_action_on": every,
+        "off": model.decoding.off,
+        "real": real.score_real(play(material, models, names)),
+        "ut": score_progress(replays),
+        "ut_handshakes": real.score_handshakes(replays),
+        "transfer": score_transfer(material, arguments.out / "transfer.safetensors"),
+        "false_offers_an_hour": dict(zip(map(str, curve.THRESHOLDS), false, strict=True)),
+        **score_unseen_sets(model, arguments.public, arguments.scenes),
+    }
+    curve.plot(arguments.out / "offers.png", false, metrics["curve"])
     write_metrics(arguments.out, metrics)
+    if arguments.ship:
+        if (found := metrics["transfer"]["found"].value) < LEAST_TRANSFER:
+            sys.exit(f"not shipped: the transfer check finds {found:.0%} of the real signals")
+        model.save(SHIPPED / "progress" / "interactions.safetensors")
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from recipes.scenes.people import gestures
 from recipes.scenes.people.cast import Person, draw_crowd
 from recipes.scenes.people.performer import Performance, Performer
 from recipes.scenes.people.reaches import Reach
+from recipes.scenes.people.signals import wave
 from recipes.scenes.script import RATE
 from recipes.scenes.video import write_depth, write_video
 
@@ -59,8 +60,11 @@ def _perform(dice: Dice, person: Person, place: Array) -> Performance:
     else:
         who.heading = dice.around(1.8) - math.pi / 2
         start = dice.between(0, SECONDS - 3)
-        move = dice.pick([gestures.talk, gestures.wave, *gestures.LOOK_ALIKES.values()])
-        move(who, Reach(start, start + 0.7, start + 0.7, start + 2.3, start + 3).weight(times))
+        weight = Reach(start, start + 0.7, start + 0.7, start + 2.3, start + 3).weight(times)
+        if move := dice.pick([gestures.talk, None, *gestures.LOOK_ALIKES.values()]):
+            move(who, weight)
+        else:
+            who.gestures.append(wave(who, weight))
     return who.perform()
 
 

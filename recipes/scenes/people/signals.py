@@ -94,6 +94,6 @@ def follow(who: Performer, weight: Array, mime: Mime, start: float, kind: str) -
     sides = sorted(OUTWARD, key=lambda side: side != who.side)
     for side, shape, wrist, elbow in zip(sides, shapes, mime.wrists, mime.elbows, strict=True):
         raised = np.interp(now(wrist)[:, 2], [-0.85, -0.45], [0, 1])
-        hand = {"level": shape.level * raised, "roll": shape.roll * raised}
-        arm = {"wrist": who.arm_length * now(wrist), "elbow": now(elbow)}
-        who.gestures.append(replace(shape, side=side, bulge=0.0, **arm, **hand))
+        hand = replace(shape, side=side, level=shape.level * raised, roll=shape.roll * raised)
+        path = who.arm_length * now(wrist)
+        who.gestures.append(replace(hand, wrist=path, elbow=now(elbow), bulge=0.0))
