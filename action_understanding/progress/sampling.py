@@ -56,7 +56,8 @@ class Sampler:
         samples = []
         for index in due:
             actor = tubes.actors[index]
-            elapsed = tubes.stamp - self._stepped.get(actor.actor_id, tubes.stamp)
+            # The last bits of a stamp depend on the date, and the results must not.
+            elapsed = round(tubes.stamp - self._stepped.get(actor.actor_id, tubes.stamp), 5)
             self._stepped[actor.actor_id] = tubes.stamp
             nearness = float(torso_length(actor.keypoints)) / tubes.width
             fresh = not elapsed or _is_new(actor, elapsed)

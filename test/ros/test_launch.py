@@ -106,6 +106,14 @@ def test_launch_fails_rather_than_restart_a_node_that_cannot_start(graph, argume
     assert "absent" in program.output
 
 
+def test_the_chosen_actions_and_the_touch_topic_reach_the_progress_node(graph):
+    launch(graph, actions="Handshake,wave", start_threshold=0.9, touch="wrist/felt")
+    assert graph.until(lambda: graph.health("progress_node").get("actions")) == "handshake, wave"
+    graph.until(lambda: graph.node.count_subscribers(f"{graph.namespace}/wrist/felt"))
+    asked = graph.call(GetParameters, "progress_node/get_parameters", names=["start_threshold"])
+    assert asked.values[0].double_value == 0.9
+
+
 def test_the_tube_node_computes_what_the_files_cues_read(graph, tmp_path):
     path = tmp_path / "robot.yaml"
     path.write_text("/**/intent_node:\n  ros__parameters: {cues: [emotion]}\n")
