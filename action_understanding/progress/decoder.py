@@ -129,8 +129,9 @@ class Decoder:
         self.run: Run | None = None
 
     def chances(self, belief: Belief) -> Floats:
-        """Return the probability that each action is under way, and not as good as over."""
-        return belief.probabilities[:-1] * (1 - belief.passed[self._closing])
+        """Return the probability that each action is under way, or 0 if it is likelier over."""
+        over = belief.passed[self._closing]
+        return np.asarray(belief.probabilities[:-1] * (1 - over) * (over < EVEN))
 
     def update(self, belief: Belief, progress: Floats, thresholds: Floats) -> list[tuple[Run, str]]:
         """Return the events that a belief brings, each with its run.

@@ -122,6 +122,11 @@ def test_an_action_starts_once_at_the_first_confidence_that_reaches_the_threshol
     assert threshold <= first.confidence < threshold + 0.01
 
 
+def test_a_low_threshold_does_not_start_an_action_again_as_it_ends():
+    script = Script(0.05).play(performed("shake", SHAKEN) + performed("kick", (2,)) + IDLE)
+    assert script.names == [*EVENTS, "start", "end"]
+
+
 def test_the_calibration_and_the_leniency_change_the_odds():
     def confidence(**options):
         return Script(0.1, **options).play([estimate(wave=0.5)] * 40).reports[-1].confidence
