@@ -185,6 +185,11 @@ class ActorProgress:
     contact_position: Location | None = None
     candidates: tuple[Candidate, ...] = ()
 
+    @property
+    def waiting(self) -> bool:
+        """Whether their hand is offered, and has not been met."""
+        return self.passed[-1:] == (OFFERED,)
+
 
 @dataclass(frozen=True)
 class Event:

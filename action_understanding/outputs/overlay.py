@@ -10,7 +10,6 @@ import numpy as np
 from action_understanding.body import ATTENTION_MAP, EYES, POOLED_WIDTH, TURNED_AWAY
 from action_understanding.records import (
     IDLE,
-    OFFERED,
     ActorProgress,
     Floats,
     Intent,
@@ -102,7 +101,7 @@ def _action_lines(actor_id: int, state: ActorProgress | None, stamp: float) -> l
         _Line(colour=colour, fill=state.progress),
         _Line(f"{state.progress:.0%} {state.phase}".strip()),
     ]
-    if state.upcoming and state.passed[-1:] != (OFFERED,):
+    if state.upcoming and not state.waiting:
         coming = state.upcoming[0]
         lines.append(_Line(f"{coming.event} in {max(coming.expected - stamp, 0):.1f} s"))
     return lines

@@ -125,7 +125,7 @@ class ProgressStage:
         """Return what someone is doing, with which hand and where."""
         actor = self._actors[seen.actor_id]
         report = actor.tracker.report(tubes.stamp, seen.box)
-        seen = actor.hands.unobstructed(seen, waiting=report.passed[-1:] == (OFFERED,))
+        seen = actor.hands.unobstructed(seen, waiting=report.waiting)
         if seen.position:
             report = replace(report, position=seen.position)
         doing = report if report.action_id else next(iter(report.candidates), None)

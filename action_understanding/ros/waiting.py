@@ -88,16 +88,12 @@ class Scene:
 
     def when(self, actor: ActorProgress, goal: Goal) -> float:
         """Return when a goal's event came or is expected; infinity if neither."""
-        if goal.event == OFFERED and _waits(actor):
+        if goal.event == OFFERED and actor.waiting:
             return self.progress.stamp
         doing = goal.doing(actor) or actor
         forecasts = (each.expected for each in doing.upcoming if each.event == goal.event)
         unforeseen = self.progress.stamp if goal.event == "start" else math.inf
         return self.fired.get((actor.action_id, goal.event), next(forecasts, unforeseen))
-
-
-def _waits(actor: ActorProgress) -> bool:
-    return actor.passed[-1:] == (OFFERED,)
 
 
 class Wait:
@@ -123,7 +119,7 @@ class Wait:
             actor
             for actor in actors
             if goal.doing(actor)
-            and (actor.action_id not in self._over or (goal.event == OFFERED and _waits(actor)))
+            and (actor.action_id not in self._over or (goal.event == OFFERED and actor.waiting))
         ]
         running = {0, *(actor.action_id for actor in actors)}
         gone = followed is not None and followed.action_id not in running

@@ -11,7 +11,7 @@ from action_understanding.interfaces.origin import BILLION, Origin, to_nanosecon
 from action_understanding.interfaces.reading import intent_record, progress_record
 from action_understanding.msg import ActionEvent, ActionProgressArray, HiddenIntentArray
 from action_understanding.msg import ActorProgress as ActorMessage
-from action_understanding.records import IDLE, OFFERED, ActorProgress, Frame, Intent
+from action_understanding.records import IDLE, ActorProgress, Frame, Intent
 from action_understanding.sources import decode_image
 
 PRINT_INTERVAL = 0.4
@@ -58,7 +58,7 @@ class Narrator(Node):  # type: ignore[misc]
         doing = coming = ""
         if actor.action != IDLE:
             doing = f"{actor.phase:<11}{actor.progress:4.0%}"
-        if actor.upcoming and actor.passed[-1:] != (OFFERED,):
+        if actor.upcoming and not actor.waiting:
             coming = f"{actor.upcoming[0].event} in {actor.upcoming[0].expected - stamp:.2f} s"
         chance = "unknown"
         for intent in self._intent.actors:

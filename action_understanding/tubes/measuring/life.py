@@ -107,20 +107,19 @@ def _has_moved(picture: Picture, reference: _Reference, passers: Sequence[Floats
         reference.cells,
         np.asarray(aligned[..., 0], np.float32),
         np.asarray(shared, np.float32),
-        SLIP,
+        SLIP * np.hypot(*np.gradient(reference.cells)),
     )
 
 
-def _differs(before: Floats, now: Floats, clear: Floats, slip: float = 0.0) -> bool:
-    """Compare the cells that are `clear`, allowing for exposure and for edges off by `slip`."""
-    slopes = np.hypot(*np.gradient(before))
-    before, now, slopes = (values[clear > 0.99] for values in (before, now, slopes))
+def _differs(before: Floats, now: Floats, clear: Floats, slack: Floats | None = None) -> bool:
+    """Compare the cells that are `clear`, allowing for exposure and for each cell's `slack`."""
+    compared = clear > 0.99
+    before, now = before[compared], now[compared]
     if not before.size:
         return False
     change = np.abs(now * (before.sum() / (now.sum() + 1e-6)) - before)
     # The calmest quarter shows the noise, even where most of someone moves.
     noise = np.partition(change, len(change) // 4)[len(change) // 4] / 0.32
-    return bool(
-        np.count_nonzero(change - slip * slopes > np.clip(DEVIATIONS * noise, *LEVELS))
-        >= LEAST_CELLS
-    )
+    if slack is not None:
+        change -= slack[compared]
+    return bool(np.count_nonzero(change > np.clip(DEVIATIONS * noise, *LEVELS)) >= LEAST_CELLS)
